@@ -1,0 +1,1 @@
+"""Merge bracketed exposures into one ghost-free HDR image."""

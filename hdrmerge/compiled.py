@@ -1,0 +1,48 @@
+"""Per-pixel loops, compiled by numba on first use and cached on disk."""
+
+import functools
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Every fast-math freedom except the assumption that NaN and infinity do not occur.
+_FLAGS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function`, without the GIL.
+
+    numba caches beside the source or, if that is read-only, in the user's cache folder. It notices
+    changes to the kernel's own file only, so a kernel uses no kernel or constant from another.
+    """
+    try:
+        return cast(Function, numba.njit(cache=True, **_FLAGS)(function))
+    except RuntimeError:  # No folder at all can be written.
+        return cast(Function, numba.njit(**_FLAGS)(function))
+
+
+@functools.cache
+def _explain_the_wait() -> None:
+    logging.getLogger("hdrmerge").info(
+        "Compiling for this processor. This happens once; later runs start at once."
+    )
+
+
+class _CompileListener(event.Listener):
+    def on_start(self, _: event.Event) -> None:
+        _explain_the_wait()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileListener())

@@ -1,0 +1,23 @@
+"""The choices that shape a merge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+METHODS = ("mrf", "ahdrnet", "static")
+DEVICES = ("auto", "cpu", "cuda", "mps")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each field is the `hdrmerge merge` option of the same name."""
+
+    method: str = "mrf"
+    response: str = "auto"  # or srgb, linear, gamma:G, or a response file
+    times: Sequence[float] | None = None  # seconds, in the order of the frames
+    stops: Sequence[float] | None = None
+    reference: str | int | None = None  # a file, or a position among the frames as given
+    align: bool = True
+    equirectangular: bool = False  # for 360-degree frames that have no GPano tags
+    masks: bool = False
+    device: str = "auto"
+    weights: str | None = None  # the name of shipped weights, or a file

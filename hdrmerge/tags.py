@@ -1,0 +1,38 @@
+"""What a file's header says about a photograph."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True)
+class Tags:
+    """Header facts. Whatever is missing or unsound is None or empty."""
+
+    seconds: float | None = None
+    iso: float | None = None
+    f_number: float | None = None
+    orientation: int = 1  # EXIF's 1 to 8
+    make: str = ""
+    model: str = ""
+    lens: str = ""
+    focal_length_mm: float | None = None
+    taken: datetime | None = None  # the start of the exposure, by the camera's clock
+    utc_offset_s: int | None = None  # EXIF's sign: local time = UTC + offset
+    artist: str = ""
+    copyright: str = ""
+    software: str = ""
+    position: tuple[float, float, float | None] | None = None  # degrees north, east; metres
+    gpano: tuple[tuple[str, str], ...] = ()  # XMP GPano names and values
+
+    @property
+    def camera(self) -> str:
+        """Make and model, without the repetition that some makers write."""
+        repeats = self.model.lower().startswith(self.make.lower().partition(" ")[0])
+        return self.model if repeats else f"{self.make} {self.model}".strip()
+
+    @property
+    def exposure(self) -> float | None:
+        """Time x ISO / f-number squared. A missing ISO or aperture counts as 1."""
+        if self.seconds is None:
+            return None
+        return self.seconds * (self.iso or 1) / (self.f_number or 1) ** 2
