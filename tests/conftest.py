@@ -1,0 +1,41 @@
+"""What all tests share: seeded hypothesis runs, and ways to run the command."""
+
+import subprocess
+import sys
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from hdrmerge.cli import cli
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def hdrmerge(tmp_path, monkeypatch):
+    """Run the command in this process, in `tmp_path`; returns exit_code, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        return CliRunner().invoke(cli, [str(word) for word in arguments], catch_exceptions=False)
+
+    return run
+
+
+@pytest.fixture
+def start_hdrmerge(tmp_path):
+    """Start the command as a process, in `tmp_path`, for tests of signals, pipes and start-up."""
+    processes = []
+
+    def start(*arguments, **popen_options):
+        defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        command = [sys.executable, "-m", "hdrmerge", *map(str, arguments)]
+        processes.append(subprocess.Popen(command, cwd=tmp_path, **defaults | popen_options))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        with process:
+            process.kill()
