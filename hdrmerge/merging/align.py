@@ -1,0 +1,195 @@
+"""Camera shake: one homography for each frame, found without knowing the camera's response."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from hdrmerge.arrays import Codes, Floats, Matrix
+from hdrmerge.bracket import Bracket, Frame, proxy_factor, rescale_homography, shrink
+from hdrmerge.parallel import thread_map
+
+CELLS = 700  # One corner is tracked in each cell of a grid, so that no single object outvotes it.
+FEWEST_POINTS = 12  # Fewer agreeing points than this happen by chance.
+INLIER_PIXELS = 0.7  # How far, in proxy pixels, a point may lie from the camera's motion.
+UNMOVED_PIXELS = 0.2  # Below this shift, in full-size pixels, resampling harms more than it helps.
+CLEARLY_BETTER = 0.75  # A freer model must cut the residual to this share of the simpler one's.
+
+
+@dataclass(frozen=True)
+class _Tracks:
+    """Points of one picture and where they lie in another, both n x 2."""
+
+    start: Floats
+    end: Floats
+
+    def residuals(self, motion: Matrix) -> Floats:
+        return np.linalg.norm(_transform(self.start, motion) - self.end, axis=1)
+
+    def support(self, motion: Matrix) -> int:
+        return int((self.residuals(motion) < INLIER_PIXELS).sum())
+
+
+def align(bracket: Bracket) -> Bracket:
+    """Give every frame that the camera's motion displaced a homography from the reference.
+
+    Each frame is matched with its neighbour in exposure, with which it has most in common, and
+    the steps are chained. A 360-degree frame has no homography.
+    """
+    if bracket.equirectangular:
+        return bracket
+    frames, reference = list(bracket.frames), bracket.reference_index
+    links = [(i + 1, i) for i in reversed(range(reference))]
+    links += [(i - 1, i) for i in range(reference + 1, len(frames))]
+    steps = thread_map(lambda link: _motion(frames[link[0]], frames[link[1]]), links, "Aligning")
+    for (inner, outer), step in zip(links, steps, strict=True):
+        chain = frames[inner].homography
+        if step is not None:
+            chain = step if chain is None else step @ chain
+        frames[outer] = replace(frames[outer], homography=chain)
+    return replace(bracket, frames=tuple(frames))
+
+
+def _motion(source: Frame, target: Frame) -> Matrix | None:
+    """Return the homography from `source` to `target`, or None if there is no clear one."""
+    if source.stops <= target.stops:
+        first, second = _look_alike(source.proxy, target.proxy)
+    else:
+        second, first = _look_alike(target.proxy, source.proxy)
+    corners = _corners(first)
+    if len(corners) < FEWEST_POINTS:
+        return None
+    tracks = _track(first, second, corners, np.eye(3), levels=4)
+    motion = _fit(tracks)
+    if tracks.support(motion) < len(corners) / 3:  # Too far for tracking, perhaps.
+        retry = _track(first, second, corners, _match_features(first, second), levels=3)
+        if retry.support(retried := _fit(retry)) > tracks.support(motion):
+            tracks, motion = retry, retried
+    if np.abs(_transform(corners, motion) - corners).max() > 2:  # Rotation biases the tracker.
+        tracks = _track(first, second, corners, motion, levels=1)
+        motion = _fit(tracks)
+    factor = proxy_factor(*source.pixels.shape[:2])
+    if not _has_moved(tracks, motion, UNMOVED_PIXELS / factor):
+        return None
+    return rescale_homography(motion, 1 / factor)
+
+
+def _look_alike(dark: Codes, bright: Codes) -> tuple[Codes, Codes]:
+    """Return two grey pictures of equal brightness, by matching each channel's histogram."""
+    dark, bright = (
+        cv2.convertScaleAbs(p, alpha=255 / np.iinfo(p.dtype).max) for p in (dark, bright)
+    )
+    lift = np.empty((1, 256, 3), np.uint8)
+    for channel in range(3):
+        counts = [np.bincount(p[::3, ::3, channel].ravel(), minlength=256) for p in (dark, bright)]
+        ranks = counts[0].cumsum() - counts[0] / 2
+        lift[0, :, channel] = np.searchsorted(counts[1].cumsum(), ranks).clip(0, 255)
+    greys = [cv2.cvtColor(p, cv2.COLOR_RGB2GRAY) for p in (cv2.LUT(dark, lift), bright)]
+    gain = 255 / max(float(np.percentile(greys[1][::3, ::3], 99.9)), 32)
+    first, second = (cv2.convertScaleAbs(cv2.GaussianBlur(g, (3, 3), 0), alpha=gain) for g in greys)
+    return first, second
+
+
+def _corners(grey: Codes) -> Floats:
+    """Return the (x, y) of the strongest corner in each grid cell that has one."""
+    if min(grey.shape) < 32:
+        return np.empty((0, 2), np.float32)
+    strength = cv2.cornerMinEigenVal(shrink(grey, 2), 5)
+    side = max(3, int(np.sqrt(strength.size / CELLS)))
+    rows, columns = strength.shape[0] // side, strength.shape[1] // side
+    cells = strength[: rows * side, : columns * side].reshape(rows, side, columns, side)
+    cells = cells.transpose(0, 2, 1, 3).reshape(rows, columns, side * side)
+    y, x = np.divmod(cells.argmax(axis=2), side) + np.indices((rows, columns)) * side
+    textured = cells.max(axis=2) > 2e-5  # About two codes of contrast.
+    return (2 * np.stack([x[textured], y[textured]], axis=1)).astype(np.float32)
+
+
+def _track(first: Codes, second: Codes, corners: Floats, guess: Matrix, levels: int) -> _Tracks:
+    """Follow corners by Lucas-Kanade from a guess, keeping those that arrive on a likeness."""
+    if not np.array_equal(guess, np.eye(3)):
+        flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+        second = cv2.warpPerspective(
+            second, guess, first.shape[::-1], None, flags, cv2.BORDER_REPLICATE
+        )
+    stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.01)
+    ends, found, error = cv2.calcOpticalFlowPyrLK(
+        first, second, corners, corners.copy(), winSize=(16, 16), maxLevel=levels, criteria=stop
+    )
+    ends = _transform(ends, guess)
+    inside = ((ends > 4) & (ends < np.array(first.shape[::-1]) - 5)).all(axis=1)
+    keep = found.ravel().astype(bool) & inside & (error.ravel() < 25)
+    return _Tracks(corners[keep], ends[keep])
+
+
+def _match_features(first: Codes, second: Codes) -> Matrix:
+    """Return a rough motion of any size from ORB features, or the identity."""
+    orb = cv2.ORB.create(1000, nlevels=2, fastThreshold=8)
+    (points, looks), (others, other_looks) = (
+        orb.detectAndCompute(shrink(grey, 2), None) for grey in (first, second)
+    )
+    if min(len(points), len(others)) < FEWEST_POINTS:
+        return np.eye(3)
+    matches = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(looks, other_looks)
+    start = 2 * np.array([points[match.queryIdx].pt for match in matches], np.float32)
+    end = 2 * np.array([others[match.trainIdx].pt for match in matches], np.float32)
+    return _similarity(_Tracks(start, end), tolerance=6)
+
+
+def _similarity(tracks: _Tracks, tolerance: float) -> Matrix:
+    if len(tracks.start) < FEWEST_POINTS:
+        return np.eye(3)
+    affine, _ = cv2.estimateAffinePartial2D(
+        tracks.start, tracks.end, ransacReprojThreshold=tolerance
+    )
+    return np.eye(3) if affine is None else np.vstack([affine, [0, 0, 1]])
+
+
+def _fit(tracks: _Tracks) -> Matrix:
+    """Return the homography that most tracks agree on, or a similarity if that does as well."""
+    simple = _similarity(tracks, INLIER_PIXELS)
+    if len(tracks.start) < 3 * FEWEST_POINTS:
+        return simple
+    free, _ = cv2.findHomography(tracks.start, tracks.end, cv2.USAC_MAGSAC, INLIER_PIXELS)
+    if free is None or not _is_plausible(free, tracks.start.max()):
+        return simple
+    for _ in range(2):  # Polish on the points that fit best, since slow movers hide among inliers.
+        residuals = tracks.residuals(free)
+        inliers = residuals[residuals < INLIER_PIXELS]
+        if len(inliers) < 2 * FEWEST_POINTS:
+            return simple
+        best = residuals <= 2.5 * np.median(inliers)
+        polished, _ = cv2.findHomography(tracks.start[best], tracks.end[best])
+        free = free if polished is None else polished
+    return free if _misfit(tracks, free) < 0.97 * _misfit(tracks, simple) else simple
+
+
+def _misfit(tracks: _Tracks, motion: Matrix) -> float:
+    return float(np.minimum(tracks.residuals(motion), INLIER_PIXELS).mean())
+
+
+def _is_plausible(motion: Matrix, extent: float) -> bool:
+    """Whether a hand could have done it: within about a third in scale and in perspective."""
+    scales = np.linalg.svd(motion[:2, :2], compute_uv=False)
+    return bool(np.abs(np.log(scales)).max() < 0.3 and np.abs(motion[2, :2]).max() * extent < 0.3)
+
+
+def _has_moved(tracks: _Tracks, motion: Matrix, least_shift: float) -> bool:
+    """Whether `motion` explains the tracks clearly better than a camera on a tripod does."""
+    support = tracks.support(motion) if len(tracks.start) else 0
+    if support < FEWEST_POINTS or not _is_plausible(motion, tracks.start.max()):
+        return False
+    moved, still = tracks.residuals(motion), tracks.residuals(np.eye(3))
+    inliers = moved < INLIER_PIXELS
+    shifts = np.linalg.norm(_transform(tracks.start, motion) - tracks.start, axis=1)
+    # Points that stand exactly still are the scene, even if a large subject has more points.
+    anchored = ((still < INLIER_PIXELS / 3) & ~inliers).sum() > support / 2
+    return bool(
+        not anchored
+        and np.percentile(shifts[inliers], 90) > least_shift
+        and moved[inliers].mean() < CLEARLY_BETTER * still[inliers].mean()
+    )
+
+
+def _transform(points: Floats, motion: Matrix) -> Floats:
+    mapped = points @ motion[:, :2].T + motion[:, 2]
+    return mapped[:, :2] / mapped[:, 2:]
