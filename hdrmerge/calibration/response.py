@@ -1,17 +1,55 @@
 """A camera's inverse response: from codes to linear light."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
 
 from hdrmerge.arrays import Floats
-import numpy as np
+
+Curve: TypeAlias = Callable[[Floats], Floats]  # from codes in 0..1 to linear light in 0..1
+
+_SAMPLES = 255 * 16 + 1  # every 8-bit code, and enough between them to interpolate 16-bit ones
 
 
 @dataclass(frozen=True, eq=False)
 class Response:
-    samples: Floats  # n x RGB, evenly spaced over the codes; rises to 1 at the top code
+    samples: Floats  # n x RGB, evenly spaced over the codes; never falls, and ends at 1
+    camera: str = ""  # the camera that it was fitted to, if that is known
+
+    @classmethod
+    def of(cls, curve: Curve) -> Self:
+        """Sample a curve. It is given a column of codes, and returns one column or three."""
+        codes = np.linspace(0, 1, _SAMPLES)[:, None]
+        return cls(np.broadcast_to(curve(codes), (_SAMPLES, 3)))
 
     def table(self, top_code: int) -> Floats:
         """Return (top_code + 1) x RGB float32: the linear value of every code."""
         known, codes = np.linspace(0, 1, len(self.samples)), np.linspace(0, 1, top_code + 1)
         columns = [np.interp(codes, known, column) for column in self.samples.T]
         return np.stack(columns, axis=1).astype(np.float32)
+
+    def linear(self, codes: Floats, channels: Floats | int = 1) -> Floats:
+        """Return the linear value of each code in 0..1, in the channel given for it."""
+        position = np.clip(codes, 0, 1) * (len(self.samples) - 1)
+        below = np.minimum(position.astype(int), len(self.samples) - 2)
+        low, high = self.samples[below, channels], self.samples[below + 1, channels]
+        return low + (position - below) * (high - low)
+
+
+def srgb(codes: Floats) -> Floats:
+    """The curve of IEC 61966-2-1."""
+    return np.where(codes <= 0.04045, codes / 12.92, ((codes + 0.055) / 1.055) ** 2.4)
+
+
+def gamma(exponent: float) -> Curve:
+    return lambda codes: codes**exponent
+
+
+def typical(codes: Floats) -> Floats:
+    """A typical camera's JPEG curve: a straight toe, more contrast than sRGB, and a shoulder."""
+    return 0.2 * codes + 0.33 * codes**3 + 0.47 * codes**11
+
+
+TYPICAL = Response.of(typical)

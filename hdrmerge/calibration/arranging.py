@@ -1,0 +1,87 @@
+"""From frames as they were read to a bracket: exposures, order and reference."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from hdrmerge.arrays import Floats
+from hdrmerge.bracket import Bracket, Frame
+from hdrmerge.calibration.exposures import expose, measure_staircase
+from hdrmerge.calibration.likeness import same_scene, thumbnail
+from hdrmerge.calibration.stated import stated_response
+from hdrmerge.errors import BracketError, UsageError
+from hdrmerge.options import Options
+from hdrmerge.shots import Shots
+
+_CLIPPED = 0.98  # of the top code: JPEG and some cameras leave clipped areas a little below it
+
+
+def arrange(shots: Shots, options: Options) -> Bracket:
+    """Give each frame its exposure, sort them from dark to bright and choose the reference."""
+    thumbnails = [thumbnail(frame.proxy) for frame in shots.frames]
+    response = stated_response(options.response, shots.frames[0])
+    stairs = measure_staircase(shots.frames, thumbnails, response)
+    _refuse_other_scenes(shots.frames, thumbnails, stairs.order)
+    frames, warnings = expose(shots, options, stairs)
+    ranks = sorted(range(len(frames)), key=lambda rank: frames[rank].stops)
+    middle = frames[ranks[middle_index(len(frames))]].stops
+    frames = [replace(frames[rank], stops=frames[rank].stops - middle) for rank in ranks]
+    if options.reference is None:
+        reference = _default_reference(frames)
+    else:
+        position = _position_of(options.reference, shots.frames)
+        reference = [stairs.order[rank] for rank in ranks].index(position)
+    spherical = options.equirectangular or _is_equirectangular(frames[reference])
+    return Bracket(tuple(frames), reference, spherical, (*shots.warnings, *warnings))
+
+
+def middle_index(count: int) -> int:
+    """Return the position of the middle exposure: the darker of two middles."""
+    return (count - 1) // 2
+
+
+def _refuse_other_scenes(
+    frames: Sequence[Frame], thumbnails: Sequence[Floats], order: Sequence[int]
+) -> None:
+    for darker, brighter in pairwise(order):
+        if not same_scene(thumbnails[darker], thumbnails[brighter]):
+            raise BracketError(
+                f"{frames[darker].name} and {frames[brighter].name} show different scenes, so "
+                "this is not a bracket. Give the frames of one scene, or use `hdrmerge batch` "
+                "for a folder of several brackets."
+            )
+
+
+def _default_reference(frames: Sequence[Frame]) -> int:
+    index = middle_index(len(frames))
+    while index > 0 and _clipped_share(frames[index]) > 0.5:
+        index -= 1
+    return index
+
+
+def _clipped_share(frame: Frame) -> float:
+    return float(np.mean(frame.proxy[::8, ::8].max(axis=2) >= _CLIPPED * frame.top_code))
+
+
+def _position_of(reference: str | int, frames: Sequence[Frame]) -> int:
+    """Find the frame that --reference means: by position, by path or by its base name."""
+    if isinstance(reference, int):
+        found = [reference] if 0 <= reference < len(frames) else []
+    else:
+        paths = [Path(frame.name) for frame in frames]
+        found = [i for i, path in enumerate(paths) if path.resolve() == Path(reference).resolve()]
+        found = found or [i for i, path in enumerate(paths) if path.name == reference]
+    if len(found) != 1:
+        names = ", ".join(Path(frame.name).name for frame in frames)
+        raise UsageError(f"--reference {reference} is not one of the frames. Choose from {names}.")
+    return found[0]
+
+
+def _is_equirectangular(frame: Frame) -> bool:
+    """Tell whether GPano tags say that the picture goes all the way round."""
+    pano = dict(frame.tags.gpano)
+    whole = pano.get("FullPanoWidthPixels") == pano.get("CroppedAreaImageWidthPixels")
+    return whole and pano.get("ProjectionType", "").lower() == "equirectangular"
