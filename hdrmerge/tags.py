@@ -23,6 +23,7 @@ class Tags:
     software: str = ""
     position: tuple[float, float, float | None] | None = None  # degrees north, east; metres
     gpano: tuple[tuple[str, str], ...] = ()  # XMP GPano names and values
+    white_luminance: float | None = None  # cd/m2 of a pixel of 1.0, where an HDR file says
 
     @property
     def camera(self) -> str:

@@ -1,0 +1,91 @@
+"""The one way that files are written: whole, or not at all."""
+
+import errno
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+from hdrmerge.errors import OutputError
+from hdrmerge.progress import track
+
+Content: TypeAlias = bytes | Callable[[BinaryIO], object]  # or a function that writes them
+
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def check(path: Path, overwrite: bool, inputs: Iterable[str | Path] = ()) -> None:
+    """Raise `OutputError` unless `path` may be written. Nothing is changed."""
+    with _explained(path):
+        if not path.parent.is_dir():
+            raise OutputError(f"{path}: the folder {path.parent} does not exist. Create it first.")
+        if path.exists():
+            _check_replaceable(path, inputs)
+        if os.path.lexists(path) and not overwrite:
+            raise OutputError(f"{path} exists. Add --overwrite, or choose another name with -o.")
+        if not os.access(path.parent, os.W_OK | os.X_OK):
+            raise OutputError(f"{path}: its folder cannot be written to. Choose another with -o.")
+
+
+def write(path: str | Path, content: Content, overwrite: bool = False) -> None:
+    """Write one file."""
+    write_all({Path(path): content}, overwrite)
+
+
+def write_all(files: Mapping[Path, Content], overwrite: bool = False) -> None:
+    """Write files that belong together. After a failure or Ctrl-C, all is as it was before.
+
+    Each is written under a hidden name. Then they take their own names, in the order given.
+    """
+    for path in files:
+        check(path, overwrite)
+    with ExitStack() as cleanup:
+        drafts = {path: _hidden_beside(path, cleanup) for path in files}
+        for path, content in track(files.items(), "Writing", len(files)):
+            with _explained(path), drafts[path].open("xb") as stream:
+                stream.write(content) if isinstance(content, bytes) else content(stream)
+        with ExitStack() as undo:
+            for path, draft in drafts.items():
+                check(path, overwrite)  # Another process may have taken the name meanwhile.
+                with _explained(path):
+                    _publish(draft, path, undo, cleanup)
+            undo.pop_all()
+
+
+def _check_replaceable(path: Path, inputs: Iterable[str | Path]) -> None:
+    if not path.is_file():
+        raise OutputError(f"{path} is a folder or a device. Give a file name with -o.")
+    for source in map(Path, inputs):
+        if source.exists() and path.samefile(source):
+            alias = "an input" if source == path else f"the input {source}"
+            raise OutputError(
+                f"{path} is {alias}, and inputs are never replaced. Choose another name with -o."
+            )
+
+
+def _publish(draft: Path, path: Path, undo: ExitStack, cleanup: ExitStack) -> None:
+    if os.path.lexists(path):
+        former = _hidden_beside(path, cleanup)
+        undo.callback(lambda: os.path.lexists(former) and former.replace(path))
+        path.replace(former)
+    undo.callback(path.unlink, missing_ok=True)
+    draft.replace(path)
+
+
+def _hidden_beside(path: Path, cleanup: ExitStack) -> Path:
+    hidden = path.with_name(f".hdrmerge-{os.urandom(8).hex()}.part")
+    cleanup.callback(lambda: os.path.lexists(hidden) and hidden.unlink())
+    return hidden
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        fix = "Free some space, or choose" if error.errno in _FULL else "Choose"
+        cause = error.strerror or error
+        raise OutputError(
+            f"{path} cannot be written: {cause}. {fix} another place with -o."
+        ) from error

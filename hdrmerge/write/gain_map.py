@@ -1,0 +1,106 @@
+"""Ultra HDR: the preview, followed by a JPEG of the gains that restore the scene's light.
+
+imagecodecs lets libultrahdr encode only with its own tone mapper. So that the ordinary picture is
+our preview, the two JPEGs are joined here; the tests decode the result with libultrahdr.
+"""
+
+import math
+import struct
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from hdrmerge.arrays import Codes, Floats
+from hdrmerge.parallel import thread_map
+from hdrmerge.write import jpeg
+from hdrmerge.write.display import srgb_to_linear
+from hdrmerge.write.levels import sample
+from hdrmerge.write.metadata import Metadata, xmp
+from hdrmerge.write.strips import strips
+
+# Stops above the ordinary picture's white. Four is 3,250 cd/m2, more than most screens reach.
+_HEADROOM = 4
+_LEAST_HEADROOM = 0.1  # Decoders divide by it.
+_LOWEST_GAIN = -3  # stops; no look lifts a shadow further
+_OFFSET = 1 / 64  # added to both renditions, so that gains stay tame near black
+
+_ISO_21496 = b"urn:iso:std:iso:ts:21496:-1\0" + bytes(4)  # version 0
+_DENOMINATOR = 1 << 16  # of the fractions in ISO 21496-1's metadata
+
+_DIRECTORY = (
+    '<Container:Directory xmlns:Container="http://ns.google.com/photos/1.0/container/"'
+    ' xmlns:Item="http://ns.google.com/photos/1.0/container/item/"><rdf:Seq>'
+    '<rdf:li rdf:parseType="Resource">'
+    '<Container:Item Item:Semantic="Primary" Item:Mime="image/jpeg"/></rdf:li>'
+    '<rdf:li rdf:parseType="Resource">'
+    '<Container:Item Item:Semantic="GainMap" Item:Mime="image/jpeg" Item:Length="{}"/></rdf:li>'
+    "</rdf:Seq></Container:Directory>"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class GainMap:
+    codes: Codes  # for each channel, from `_LOWEST_GAIN` to `_HEADROOM` stops
+    headroom: float  # the stops above white that a screen needs to show all of the picture
+
+
+def make_gain_map(pixels: Floats, exposure: float, picture: Codes) -> GainMap:
+    """Return the gains that turn `picture` back into `pixels` x `exposure`, up to the headroom."""
+    shown = np.log2(srgb_to_linear(np.linspace(0, 1, 256, dtype=np.float32)) + _OFFSET)
+    codes = np.empty_like(picture)
+
+    def fill(rows: slice) -> None:
+        light = np.clip(np.nan_to_num(pixels[rows]), 0, 2**_HEADROOM / exposure) * exposure
+        gains = np.log2(light + _OFFSET) - cv2.LUT(picture[rows], shown)
+        codes[rows] = np.rint(
+            np.clip((gains - _LOWEST_GAIN) / (_HEADROOM - _LOWEST_GAIN), 0, 1) * 255
+        )
+
+    thread_map(fill, strips(pixels))
+    peak = float(sample(pixels).max()) * exposure
+    return GainMap(codes, min(max(math.log2(max(peak, 1)), _LEAST_HEADROOM), _HEADROOM))
+
+
+def encode_ultra_hdr(picture: Codes, gains: GainMap, metadata: Metadata, quality: int) -> bytes:
+    second = jpeg.encode(gains.codes, quality, _gain_map_header(gains.headroom))
+    properties = metadata.properties(*picture.shape[:2]) | {"hdrgm:Version": "1.0"}
+    header = jpeg.srgb_header(metadata.exif(), xmp(properties, _DIRECTORY.format(len(second))))
+    header += jpeg.segment(jpeg.APP2, _ISO_21496)
+    blank = _index(0, 0, 0)
+    first = jpeg.encode(picture, quality, header + blank)
+    start = 2 + len(header)
+    index = _index(len(first), len(second), len(first) - start - 8)
+    return first[:start] + index + first[start + len(blank) :] + second
+
+
+def _gain_map_header(headroom: float) -> bytes:
+    """Describe the gains twice: in XMP, which came first, and as ISO 21496-1 has it."""
+    values = {
+        "HDRCapacityMin": 0,
+        "HDRCapacityMax": headroom,
+        "GainMapMin": _LOWEST_GAIN,
+        "GainMapMax": _HEADROOM,
+        "Gamma": 1,
+        "OffsetSDR": _OFFSET,
+        "OffsetHDR": _OFFSET,
+    }
+    properties = {"Version": "1.0", "BaseRenditionIsHDR": "False", **values}
+    fractions = [struct.pack(">iI", round(v * _DENOMINATOR), _DENOMINATOR) for v in values.values()]
+    in_base_colour_space = b"\x40"
+    return jpeg.xmp_segment(
+        xmp({f"hdrgm:{name}": value for name, value in properties.items()})
+    ) + jpeg.segment(jpeg.APP2, _ISO_21496 + in_base_colour_space + b"".join(fractions))
+
+
+def _index(first_size: int, second_size: int, second_offset: int) -> bytes:
+    """Return the Multi-Picture segment. Offsets count from its TIFF header, 8 bytes in."""
+    fields = [
+        b"MPF\0MM\0*" + struct.pack(">IH", 8, 3),  # a directory of three tags
+        struct.pack(">HHI4s", 0xB000, 7, 4, b"0100"),  # version
+        struct.pack(">HHII", 0xB001, 4, 1, 2),  # number of pictures
+        struct.pack(">HHIII", 0xB002, 7, 32, 50, 0),  # where their entries are; no next directory
+        struct.pack(">IIII", 0x030000, first_size, 0, 0),  # the primary picture
+        struct.pack(">IIII", 0, second_size, second_offset, 0),
+    ]
+    return jpeg.segment(jpeg.APP2, b"".join(fields))

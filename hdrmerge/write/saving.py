@@ -1,0 +1,77 @@
+"""Write a merge's files: all of them, or none."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from hdrmerge.radiance import Radiance
+from hdrmerge.write import atomic
+from hdrmerge.write.metadata import Metadata
+from hdrmerge.write.options import OutputOptions
+from hdrmerge.write.outputs import (
+    MERGE_FORMATS,
+    Outputs,
+    check_outputs,
+    format_of,
+    plan_outputs,
+    plan_picture,
+)
+from hdrmerge.write.pictures import write_picture, write_png
+from hdrmerge.write.rgbe import write_rgbe
+from hdrmerge.write.spaces import SPACES
+
+
+def save(
+    radiance: Radiance, path: str | Path, output_options: OutputOptions | None = None
+) -> Outputs:
+    """Write `radiance` to a .exr, .hdr, .tif or .jpg, with its preview and masks beside it."""
+    options = output_options or OutputOptions()
+    outputs = plan_outputs(path, options, radiance.masks is not None)
+    check_outputs(outputs, [frame.file for frame in radiance.frames], options.overwrite)
+    radiance = replace(radiance, pixels=np.ascontiguousarray(radiance.pixels, np.float32))
+    metadata = Metadata.of(radiance, options)
+    files: dict[Path, atomic.Content] = {}
+    if outputs.masks and radiance.masks is not None:
+        files[outputs.masks] = partial(write_png, picture=radiance.masks, metadata=metadata)
+    if outputs.preview:
+        files[outputs.preview] = partial(
+            write_picture, radiance=radiance, path=outputs.preview, options=options
+        )
+    # The main file comes last: even after a power cut, it stands only beside the others.
+    files[outputs.output] = partial(
+        _write_main, radiance=radiance, path=outputs.output, options=options
+    )
+    atomic.write_all(files, options.overwrite)
+    return outputs
+
+
+def save_picture(
+    radiance: Radiance, path: str | Path, output_options: OutputOptions | None = None
+) -> Outputs:
+    """Tone-map `radiance` to a .jpg, a .png or a 16-bit .tif."""
+    options = output_options or OutputOptions()
+    outputs = plan_picture(path, options)
+    check_outputs(outputs, [frame.file for frame in radiance.frames], options.overwrite)
+    content = partial(write_picture, radiance=radiance, path=outputs.output, options=options)
+    atomic.write(outputs.output, content, options.overwrite)
+    return outputs
+
+
+def _write_main(stream: BinaryIO, radiance: Radiance, path: Path, options: OutputOptions) -> None:
+    metadata, space = Metadata.of(radiance, options), SPACES[options.color_space]
+    match format_of(path, MERGE_FORMATS):  # A format's library is imported only when it is used.
+        case "exr":
+            from hdrmerge.write.exr import write_exr
+
+            write_exr(stream, radiance, metadata, space)
+        case "tiff":
+            from hdrmerge.write.tiff import write_float_tiff
+
+            write_float_tiff(stream, radiance.pixels, metadata, space.primaries)
+        case "hdr":
+            write_rgbe(stream, radiance.pixels, metadata, space.primaries, options.view_line)
+        case "jpg":
+            write_picture(stream, radiance, path, options)

@@ -1,0 +1,65 @@
+"""TIFF: 32-bit floats with a linear profile for photo editors, or a 16-bit sRGB picture."""
+
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import imagecodecs
+import numpy as np
+import tifffile
+
+from hdrmerge.arrays import Codes, Floats
+from hdrmerge.colour import Primaries
+from hdrmerge.write.metadata import SOFTWARE, Metadata, xmp
+from hdrmerge.write.spaces import convert
+from hdrmerge.write.strips import strips
+
+_XMP_TAG = 700
+_STONITS_TAG = 37439  # cd/m2 of a sample of 1.0
+
+
+def write_float_tiff(
+    stream: BinaryIO, pixels: Floats, metadata: Metadata, primaries: Primaries
+) -> None:
+    profile = imagecodecs.cms_profile(
+        "rgb", whitepoint=primaries.white, primaries=primaries.flat[:6], gamma=1.0
+    )
+    white = metadata.white_luminance
+    _write(
+        stream,
+        pixels,
+        (convert(pixels[rows], primaries).tobytes() for rows in strips(pixels)),
+        metadata,
+        [(_STONITS_TAG, "d", 1, white)] if white else [],
+        iccprofile=profile,
+        description=metadata.units,
+    )
+
+
+def write_picture_tiff(stream: BinaryIO, picture: Codes, metadata: Metadata) -> None:
+    data = (picture[rows].tobytes() for rows in strips(picture))
+    _write(stream, picture, data, metadata, [], iccprofile=imagecodecs.cms_profile("srgb"))
+
+
+def _write(
+    stream: BinaryIO,
+    like: np.ndarray,
+    data: Iterator[bytes],
+    metadata: Metadata,
+    tags: list[Any],
+    **settings: Any,
+) -> None:
+    """Write uncompressed strips, which every editor opens."""
+    packet = xmp(metadata.properties(*like.shape[:2]))
+    texts = [(tag, "s", 0, text) for tag, text in metadata.tiff_text().items()]
+    tifffile.imwrite(
+        stream,
+        data,
+        shape=like.shape,
+        dtype=like.dtype,
+        rowsperstrip=strips(like)[0].stop,
+        photometric="rgb",
+        software=SOFTWARE,
+        metadata=None,
+        extratags=[*tags, *texts, (_XMP_TAG, "B", len(packet), packet)],
+        **settings,
+    )
