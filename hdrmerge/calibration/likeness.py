@@ -13,9 +13,11 @@ _LEAST_SHARE = 0.002  # of the pixels, well exposed in both pictures, to tell a 
 
 _SHAKE = 0.3  # the largest shift that is searched, as a share of the longer side
 _TURNS = (0, -6, 6, -12, 12)  # degrees; detail at a thumbnail's size survives 3 degrees more
-_LEAST_OVERLAP = 0.5
 _LEAST_DETAIL = 0.6 / 255  # RMS; a picture with less shows nothing that could be compared
-_SAME_SCENE = 0.4  # the correlation of detail that separates one scene from two
+_NOISE_DETAIL = 0.45  # of the grain: white noise has 0.27 as much detail, and photographs about 1
+# The correlation of detail that separates one scene from two. Unrelated photographs reach 0.15 to
+# 0.3; a crowd that crosses the picture, or strong parallax, leaves 0.4.
+_SAME_SCENE = 0.3
 
 
 def thumbnail(picture: Codes) -> Floats:
@@ -23,8 +25,7 @@ def thumbnail(picture: Codes) -> Floats:
     height, width = picture.shape[:2]
     scale = min(1, _SIDE / max(height, width))
     size = max(1, round(width * scale)), max(1, round(height * scale))
-    skip = max(1, int(1 / scale) // 3)  # nine pixels are enough to average
-    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)[::skip, ::skip].astype(np.float32)
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32)
     return cv2.resize(grey, size, interpolation=cv2.INTER_AREA) / np.iinfo(picture.dtype).max
 
 
@@ -49,21 +50,12 @@ def same_scene(first: Floats, second: Floats) -> bool:
     Camera shake and moving people are allowed for. So is a picture too dark, bright or plain to
     judge.
     """
-    return first.shape == second.shape and scene_likeness(first, second) >= _SAME_SCENE
-
-
-def scene_likeness(first: Floats, second: Floats) -> float:
-    """Return a correlation of the two thumbnails' detail, at a shift and turn that suits them."""
+    if first.shape != second.shape:
+        return False
     fixed, moved = (_detail(picture) for picture in _in_common_range(first, second))
-    if min(fixed.std(), moved.std()) < _LEAST_DETAIL:
-        return 1.0
-    fixed, moved = _evened(fixed), _evened(moved)
-    best = -1.0
-    for degrees in _TURNS:
-        best = max(best, _best_correlation(fixed, _turned(moved, degrees)))
-        if best >= _SAME_SCENE:
-            break
-    return best
+    if fixed is None or moved is None:
+        return True
+    return any(_correlation(fixed, _turned(moved, turn)) >= _SAME_SCENE for turn in _TURNS)
 
 
 def _in_common_range(first: Floats, second: Floats) -> list[Floats]:
@@ -77,12 +69,12 @@ def _in_common_range(first: Floats, second: Floats) -> list[Floats]:
     ]
 
 
-def _detail(picture: Floats) -> Floats:
-    return cv2.GaussianBlur(picture, (0, 0), 1) - cv2.GaussianBlur(picture, (0, 0), 3)
-
-
-def _evened(detail: Floats) -> Floats:
-    """Even out the contrast, so that one lamp or one moving figure cannot decide."""
+def _detail(picture: Floats) -> Floats | None:
+    """Return edges of even contrast, so that no lamp or moving figure decides; None if plain."""
+    smooth = cv2.GaussianBlur(picture, (0, 0), 1)
+    detail = smooth - cv2.GaussianBlur(picture, (0, 0), 3)
+    if detail.std() < max(_LEAST_DETAIL, _NOISE_DETAIL * (picture - smooth).std()):
+        return None
     energy = cv2.GaussianBlur(detail**2, (0, 0), 4)
     return detail / np.sqrt(energy + 0.1 * energy.mean())
 
@@ -93,8 +85,8 @@ def _turned(picture: Floats, degrees: float) -> Floats:
     return cv2.warpAffine(picture, matrix, (width, height))
 
 
-def _best_correlation(fixed: Floats, moved: Floats) -> float:
-    reach = round(_SHAKE * max(fixed.shape))
-    return float(cv2.matchTemplate(np.pad(fixed, reach), moved, cv2.TM_CCORR).max()) / float(
-        np.sqrt((fixed**2).sum() * (moved**2).sum())
-    )
+def _correlation(fixed: Floats, moved: Floats) -> float:
+    """Return the correlation at the best shift."""
+    padded = np.pad(fixed, round(_SHAKE * max(fixed.shape)))
+    best = cv2.matchTemplate(padded, moved, cv2.TM_CCORR).max()
+    return float(best / (np.linalg.norm(fixed) * np.linalg.norm(moved)))

@@ -29,11 +29,16 @@ def calibrate_bracket(bracket: Bracket, response: str) -> tuple[Bracket, Respons
 
 
 def corrected(bracket: Bracket, corrections: Floats) -> Bracket:
-    stops = np.maximum.accumulate([frame.stops for frame in bracket.frames] + corrections[:, 0])
-    stops -= stops[middle_index(len(stops))]
+    stops = [frame.stops for frame in bracket.frames] + corrections[:, 0]
+    order = np.argsort(stops, kind="stable").tolist()
+    stops -= stops[order[middle_index(len(order))]]
     gains = 2 ** (corrections[:, 1:] - corrections[bracket.reference_index, 1:])
     frames = [
         replace(frame, stops=float(value), gains=(float(red), 1.0, float(blue)))
         for frame, value, (red, blue) in zip(bracket.frames, stops, gains, strict=True)
     ]
-    return replace(bracket, frames=tuple(frames))
+    return replace(
+        bracket,
+        frames=tuple(frames[index] for index in order),
+        reference_index=order.index(bracket.reference_index),
+    )

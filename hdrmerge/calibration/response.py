@@ -24,6 +24,11 @@ class Response:
         codes = np.linspace(0, 1, _SAMPLES)[:, None]
         return cls(np.broadcast_to(curve(codes), (_SAMPLES, 3)))
 
+    @property
+    def white(self) -> float:
+        """The share of the top code at which the camera clips; a few clip below the top code."""
+        return float(np.argmax(self.samples.min(axis=1) >= 1)) / (len(self.samples) - 1) or 1.0
+
     def table(self, top_code: int) -> Floats:
         """Return (top_code + 1) x RGB float32: the linear value of every code."""
         known, codes = np.linspace(0, 1, len(self.samples)), np.linspace(0, 1, top_code + 1)
