@@ -1,0 +1,100 @@
+"""One synthetic bracket and its truth."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from hdrmerge.arrays import Floats
+from hdrmerge.bracket import Bracket, Frame, proxy_factor, shrink
+from hdrmerge.calibration.response import Response
+from hdrmerge.synthesis import motion
+from hdrmerge.synthesis.backdrop import LUMINANCE, make_backdrop
+from hdrmerge.synthesis.camera import Camera, miscalibrate
+from hdrmerge.synthesis.chance import log_uniform, pick
+from hdrmerge.synthesis.library import Library
+from hdrmerge.synthesis.sprites import make_sprites
+
+FRAME_COUNTS = {2: 5, 3: 56, 4: 4, 5: 26, 6: 2, 7: 5, 9: 2}  # in percent of scenes
+STEPS = {1: 14, 1.5: 5, 2: 44, 2.5: 4, 3: 27, 4: 6}  # stops between frames, likewise
+WIDEST_SPAN = 14  # stops from the darkest frame to the brightest
+STILL_SHARE = 0.12
+SOFT_SHARE = 0.3
+GREY_SHARE = 0.03
+# The backdrop is limited to this many times the darkest frame's clipping level, since a sun
+# would otherwise ring far and wide when it is resampled.
+HEADROOM = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """A bracket that has not been aligned, the response to merge it with, and the right result.
+
+    `truth` is free of noise and has the reference's geometry. It is 1.0 where the middle exposure
+    clips, and goes no higher than the level at which the darkest frame clips.
+    """
+
+    bracket: Bracket
+    response: Response
+    truth: Floats
+
+
+def synthesise(library: Library, rng: Generator, height: int, width: int) -> Scene:
+    """Make a scene at random. The same library and state of `rng` give the same scene."""
+    stops = _exposures(rng)
+    reference = (len(stops) - 1) // 2
+    camera = Camera.random(rng, grey=rng.random() < GREY_SHARE)
+    moments = list(_render(library, rng, stops, height, width))
+    if camera.grey:
+        moments = [cv2.transform(moment, LUMINANCE.repeat(3, axis=0)) for moment in moments]
+    frames = []
+    for index, (moment, stop) in enumerate(zip(moments, stops.tolist(), strict=True)):
+        pixels = camera.shoot(moment, stop, rng)
+        proxy = shrink(pixels, proxy_factor(height, width))
+        frames.append(Frame(f"frame {index + 1}", pixels, proxy, stops=stop, source="option"))
+    ceiling = 2.0 ** -frames[0].stops
+    response, truth = camera.response(), np.clip(moments[reference], 0, ceiling)
+    if camera.curves is not None and rng.random() < 0.7:
+        response, truth = miscalibrate(response, truth, stops, rng)
+    return Scene(Bracket(tuple(frames), reference), response, np.minimum(truth, ceiling, out=truth))
+
+
+def _exposures(rng: Generator) -> Floats:
+    """Draw each frame's stops from the middle one."""
+    count = pick(rng, FRAME_COUNTS)
+    steps = np.full(count - 1, float(pick(rng, STEPS)))
+    if rng.random() < 0.25:
+        steps = np.clip(steps + rng.uniform(-1, 1, count - 1), 1, 4)
+    stops = np.append(0, steps.cumsum()) * min(1, WIDEST_SPAN / steps.sum())
+    return stops - stops[(count - 1) // 2]
+
+
+def _render(
+    library: Library, rng: Generator, stops: Floats, height: int, width: int
+) -> Iterator[Floats]:
+    """Yield the radiance that reaches the sensor during each frame."""
+    soft, still = rng.random() < SOFT_SHARE, rng.random() < STILL_SHARE
+    backdrop = make_backdrop(library, rng, height, width, soft)
+    np.minimum(backdrop, HEADROOM * 2 ** -float(stops[0]), out=backdrop)
+    times = motion.shooting_times(rng, len(stops), (len(stops) - 1) // 2)
+    sprites = make_sprites(library, rng, backdrop, times * (not still))
+    if still:
+        for sprite in sprites[: rng.integers(len(sprites))]:
+            sprite.draw(backdrop, 0, np.eye(3), shutter=0)
+        sprites = []
+    views = motion.shake(rng, times, height, width)
+    distortions = motion.distortions(rng, times * (not still), height, width)
+    kernel = pick(rng, {cv2.INTER_LINEAR: 1, cv2.INTER_CUBIC: 1})
+    lengths = 2.0 ** (stops - stops[-1])  # of each exposure, as a share of the longest
+    shutter = log_uniform(rng, 0.1, 0.8) if rng.random() < 0.2 else 0
+    tremor = rng.normal(0, 2.5, (len(stops), 2)) * (rng.random() < 0.1)
+    lens_blur = rng.uniform(0.5, 1.3)
+    for index, length in enumerate(lengths):
+        canvas = motion.view(backdrop, views[index], distortions[index], kernel)
+        for sprite in sprites:
+            sprite.draw(canvas, index, views[index], shutter * length)
+        if stops[index] > 0:
+            canvas = motion.streak(canvas, tremor[index] * length)
+        yield cv2.GaussianBlur(canvas, (5, 5), lens_blur) if soft else canvas
