@@ -1,0 +1,50 @@
+"""Linear floating-point frames, as RAW developers export them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from hdrmerge.arrays import Floats
+from hdrmerge.bracket import Frame
+from hdrmerge.parallel import thread_map
+from hdrmerge.read.clipping import highlights, plateau
+from hdrmerge.read.formats import decode
+from hdrmerge.read.header import Header
+from hdrmerge.read.pixels import quantise, three_channels
+
+# With this gamma, 16-bit codes are finer than 0.01 stops down to 16 stops below white.
+_GAMMA = 2.2
+_LOWEST_WHITE = 0.9  # A developer puts white at 1, or above it when it brightens.
+_STRIDE = 3  # Clipped areas that matter are wider than this.
+
+
+def read_float_frames(headers: Sequence[Header]) -> list[Frame]:
+    """Encode the frames so that the level at which they clip is the top code."""
+    pictures = dict(enumerate(thread_map(_decode, headers, "Reading")))
+    white = _white([picture[::_STRIDE, ::_STRIDE] for picture in pictures.values()])
+
+    def encode(index: int) -> Frame:
+        header = headers[index]
+        codes = quantise(pictures.pop(index), white, _GAMMA)
+        # The matrix restores the files' own scale, which the views of a panorama share.
+        matrix = (np.eye(3) if header.to_rec709 is None else header.to_rec709) * white
+        frame = Frame.of(str(header.path), codes, header.tags)
+        return replace(frame, encoding=f"gamma:{_GAMMA}", to_rec709=matrix)
+
+    return thread_map(encode, range(len(headers)))
+
+
+def _decode(header: Header) -> Floats:
+    return three_channels(decode(header))
+
+
+def _white(pictures: Sequence[Floats]) -> float:
+    """Return the lowest level at which a channel clips or, if none does, one that holds all."""
+    # A colour matrix scatters clipped colours above white, but not the dimmest of their channels.
+    dimmest = [np.minimum.reduce(np.moveaxis(picture, 2, 0)) for picture in pictures]
+    series = [dimmest, *([picture[..., channel] for picture in pictures] for channel in range(3))]
+    pooled = [np.concatenate([highlights(p, _LOWEST_WHITE) for p in planes]) for planes in series]
+    levels = [level for samples in pooled if (level := plateau(samples))]
+    peak = max(samples.max(where=np.isfinite(samples), initial=1) for samples in pooled)
+    return min(levels, default=float(peak))

@@ -1,0 +1,69 @@
+"""What is too large to read, decided from headers before anything is decoded."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+
+from hdrmerge.errors import InputError, ResourceError
+from hdrmerge.read.faults import damaged
+from hdrmerge.read.header import Header
+
+MAX_FRAMES = 32
+MAX_PIXELS = 500_000_000  # Pixel-shift modes reach 400 MP.
+MAX_SIDE = 32_000  # OpenCV's warps hold coordinates in 16 bits.
+
+# A black frame packs 250 pixels into a byte as JPEG, and 1,000 as PNG, TIFF or EXR. A file that
+# claims far more is lying, unless it is so small that decoding it is the quickest way to tell.
+_MOST_PIXELS_A_BYTE = 20_000
+_ALWAYS_PLAUSIBLE_PIXELS = 4_000_000
+
+_PROGRAM_BYTES = 250e6  # the libraries, the proxies and the strips in work
+_RESULT_BYTES = 18  # a pixel: float32 radiance, and what writing it adds
+_DECODER_BYTES = {"ordinary": 3, "floating-point": 12, "RAW": 10}  # a pixel, in each thread
+
+_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def check_size(path: Path, width: int, height: int) -> None:
+    """Refuse a picture that is past the limits, or that its file is too small to hold."""
+    claim = f"{width} x {height} pixels"
+    if min(width, height) < 1:
+        raise damaged(path, f"its header claims {claim}")
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
+        raise InputError(
+            f"{path} claims {claim}; the limits are {MAX_PIXELS // 10**6} megapixels and "
+            f"{MAX_SIDE} pixels a side. Export it smaller."
+        )
+    length = path.stat().st_size
+    if width * height > max(_ALWAYS_PLAUSIBLE_PIXELS, length * _MOST_PIXELS_A_BYTE):
+        raise damaged(path, f"{length} bytes cannot hold the {claim} that it claims")
+
+
+def memory_needed(headers: Sequence[Header]) -> int:
+    """Estimate the peak of a merge of these frames, in bytes."""
+    first = headers[0]
+    bits = max(header.bits for header in headers)
+    decoding = _DECODER_BYTES[first.kind] * min(len(headers), cv2.getNumThreads())
+    per_pixel = len(headers) * 3 * bits // 8 + max(decoding, _RESULT_BYTES)
+    return int(_PROGRAM_BYTES + first.width * first.height * per_pixel)
+
+
+def memory_available() -> int:
+    """Return the bytes that the system can give, swap included, within a container's limit."""
+    import psutil
+
+    free = psutil.virtual_memory().available + psutil.swap_memory().free
+    stated = [path.read_text().strip() for path in map(Path, _CGROUP_LIMITS) if path.exists()]
+    return min([free, *(int(limit) for limit in stated if limit.isdigit())])
+
+
+def check_memory(headers: Sequence[Header]) -> None:
+    needed, available = memory_needed(headers), memory_available()
+    if needed > available:
+        first = headers[0]
+        raise ResourceError(
+            f"Merging {first.path} and its bracket ({len(headers)} frames of {first.width} x "
+            f"{first.height}) needs about {needed / 1e9:.1f} GB of memory, and "
+            f"{available / 1e9:.1f} GB is free. Close other programs, or use fewer frames."
+        )

@@ -1,0 +1,88 @@
+"""A file's primaries, as the matrix from its linear RGB to Rec.709; None where they agree."""
+
+import functools
+import io
+import logging
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hdrmerge import colour
+from hdrmerge.arrays import Matrix
+from hdrmerge.read.exif import Exif, number, text
+
+if TYPE_CHECKING:
+    from PIL.ImageCms import ImageCmsProfile
+
+_SAME = 0.004  # The sRGB profiles in circulation differ from each other by up to this.
+_WORST_CONDITION = 100  # ProPhoto and ACES give about 3; beyond this, primaries are nonsense.
+_EXIF_ADOBE_RGB, _EXIF_UNCALIBRATED = 2, 0xFFFF
+_CICP_PRIMARIES = {9: colour.REC2020, 12: colour.P3}  # ITU-T H.273, as HEIC's nclx box has them
+
+
+def stated_primaries(icc: bytes | None, exif: Exif, cicp: int | None = None) -> Matrix | None:
+    """Trust an ICC profile first, then a video colour code, then EXIF's flag; else it is sRGB."""
+    if icc and (matrix := _from_colorants(icc)) is not None:
+        return _unless_trivial(matrix)
+    if cicp in _CICP_PRIMARIES:
+        return from_primaries(_CICP_PRIMARIES[cicp])
+    space, index = number(exif, "ColorSpace"), text(exif, "InteroperabilityIndex")
+    if space == _EXIF_ADOBE_RGB or (space == _EXIF_UNCALIBRATED and index == "R03"):
+        return from_primaries(colour.ADOBE_RGB)
+    return None
+
+
+def from_primaries(primaries: colour.Primaries) -> Matrix | None:
+    return _unless_trivial(colour.conversion(primaries, colour.REC709))
+
+
+def from_chromaticities(numbers: Any) -> Matrix | None:
+    """Take x and y of red, green, blue and white. Impossible ones count as Rec.709."""
+    try:
+        pairs = np.array(numbers, float).reshape(4, 2)
+        with np.errstate(all="raise"):
+            return from_primaries(colour.Primaries(*map(tuple, pairs)))
+    except (ValueError, TypeError, ArithmeticError):
+        return None
+
+
+def is_linear(icc: bytes | None) -> bool:
+    """Tell whether floating-point samples under this profile are proportional to light."""
+    from PIL import Image, ImageCms
+
+    profile = _open(icc) if icc else None
+    if profile is None:
+        return True
+    half = Image.new("RGB", (1, 1), (128, 128, 128))
+    srgb = ImageCms.profileToProfile(half, profile, ImageCms.createProfile("sRGB"))
+    return bool(np.mean(np.asarray(srgb)) > 175)  # Linear gives 188; gamma 1.8 or more, under 150.
+
+
+def _unless_trivial(matrix: Matrix) -> Matrix | None:
+    usable = np.isfinite(matrix).all() and np.linalg.cond(matrix) < _WORST_CONDITION
+    return matrix if usable and np.abs(matrix - np.eye(3)).max() > _SAME else None
+
+
+def _open(icc: bytes) -> "ImageCmsProfile | None":
+    """Open an RGB profile that has primaries and curves, as cameras and editors embed them."""
+    from PIL import ImageCms
+
+    try:
+        opened = ImageCms.ImageCmsProfile(io.BytesIO(icc))
+        usable = opened.profile.xcolor_space == "RGB " and opened.profile.is_matrix_shaper
+    except (OSError, ValueError) as error:
+        logging.getLogger("hdrmerge").debug("Ignoring a damaged colour profile: %r", error)
+        return None
+    return opened if usable else None
+
+
+@functools.lru_cache(maxsize=8)
+def _from_colorants(icc: bytes) -> Matrix | None:
+    if (opened := _open(icc)) is None:
+        return None
+    profile = opened.profile
+    colorants = (profile.red_colorant, profile.green_colorant, profile.blue_colorant)
+    columns = [colorant[0] for colorant in colorants if colorant]
+    if len(columns) < 3:
+        return None
+    return np.linalg.solve(colour.to_xyz(colour.REC709, colour.ICC_WHITE), np.transpose(columns))

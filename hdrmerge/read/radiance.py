@@ -1,0 +1,45 @@
+"""A finished HDR picture, read back from .exr or .hdr."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from hdrmerge.arrays import Floats, Matrix
+from hdrmerge.errors import InputError
+from hdrmerge.radiance import Radiance
+from hdrmerge.read.faults import reading
+from hdrmerge.read.formats import format_of, read_header
+from hdrmerge.read.pixels import three_channels
+
+_BRIGHTEST = 1e30  # leaves room for a colour conversion within float32
+
+
+def read_radiance(path: str | Path) -> Radiance:
+    """Read an HDR picture as linear Rec.709, in the file's own units."""
+    path = Path(path)
+    with reading(path):
+        name = format_of(path)
+        if name == "rgbe":
+            from hdrmerge.read import rgbe
+
+            pixels, to_rec709, tags = rgbe.read(path)
+            return Radiance(_finite_rec709(pixels, to_rec709), tags)
+        if name == "exr":
+            from hdrmerge.read import exr
+
+            header = read_header(path)
+            pixels = _finite_rec709(exr.decode(path), header.to_rec709)
+            return Radiance(pixels, header.tags, equirectangular=exr.is_equirectangular(path))
+    raise InputError(
+        f"{path} is not an HDR picture. Give an OpenEXR (.exr) or Radiance (.hdr) file."
+    )
+
+
+def _finite_rec709(pixels: Floats, to_rec709: Matrix | None) -> Floats:
+    """Convert the colours. NaN becomes black, and infinity the brightest finite value."""
+    pixels = three_channels(pixels).astype(np.float32, copy=False)
+    if not cv2.checkRange(pixels, minVal=-_BRIGHTEST, maxVal=_BRIGHTEST)[0]:
+        peak = pixels.max(where=pixels < _BRIGHTEST, initial=1)
+        pixels = np.where(pixels > -_BRIGHTEST, np.fmin(pixels, peak), np.float32(0))
+    return pixels if to_rec709 is None else cv2.transform(pixels, to_rec709, dst=pixels)
