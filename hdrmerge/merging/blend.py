@@ -22,8 +22,13 @@ class Blend:
 
     def add(self, codes: Codes, trust: Floats, sensor: Sensor) -> None:
         """Add a frame in the reference's geometry; `trust` scales its weights, from 0 to 1."""
-        limits = sensor.fade_code, np.float32(sensor.ceiling)
-        _add(self._sums, self._bound, codes, trust, sensor.radiance, sensor.weight, *limits)
+        tables = sensor.radiance, sensor.weight, sensor.clipping, sensor.white
+        _add(self._sums, self._bound, codes, trust, tables, np.float32(sensor.ceiling))
+
+    def fill(self, estimate: Floats) -> None:
+        """Raise the channels that are known only by a lower bound to `estimate`."""
+        values, ceiling = self._bound[..., :3], self._bound[..., 3:]
+        np.maximum(values, estimate, out=values, where=(values >= ceiling) & (ceiling > 0))
 
     @property
     def weight(self) -> Floats:
@@ -33,7 +38,7 @@ class Blend:
     def radiance(self, darkest: Sensor) -> Floats:
         """Return the mean. `darkest` is the bracket's darkest frame, whose weights are least."""
         result = np.empty((*self._sums.shape[:2], 3), np.float32)
-        bound_weight = np.float32(CLIPPED_WEIGHT * darkest.weight[darkest.fade_code])
+        bound_weight = np.float32(CLIPPED_WEIGHT * darkest.least_weight)
         _mean(self._sums, self._bound, bound_weight, result)
         return result
 
@@ -44,11 +49,10 @@ def _add(
     bound: Floats,
     codes: Codes,
     trust: Floats,
-    radiance: Floats,
-    weights: Floats,
-    fade_code: int,
+    tables: tuple[Floats, Floats, Floats, Floats],
     ceiling: np.float32,
 ) -> None:
+    radiance, weights, clipping, white = tables
     for y in range(codes.shape[0]):
         for x in range(codes.shape[1]):
             r, g, b = codes[y, x, 0], codes[y, x, 1], codes[y, x, 2]
@@ -59,8 +63,12 @@ def _add(
             sums[y, x, 1] += weight * green
             sums[y, x, 2] += weight * blue
             sums[y, x, 3] += weight
-            if highest > fade_code and trust[y, x] > 0 and ceiling > bound[y, x, 3]:
-                bound[y, x, 0], bound[y, x, 1], bound[y, x, 2] = red, green, blue
+            if clipping[highest] > 0 and trust[y, x] > 0 and ceiling > bound[y, x, 3]:
+                # Clipped channels rise to neutral, or highlights would take on a colour.
+                level = max(red / white[0], green / white[1], blue / white[2])
+                bound[y, x, 0] = red + clipping[r] * (level * white[0] - red)
+                bound[y, x, 1] = green + clipping[g] * (level * white[1] - green)
+                bound[y, x, 2] = blue + clipping[b] * (level * white[2] - blue)
                 bound[y, x, 3] = ceiling
 
 

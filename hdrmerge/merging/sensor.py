@@ -1,6 +1,7 @@
 """What a frame's codes say about radiance, and how far to believe them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -26,6 +27,8 @@ class Sensor:
     radiance: Floats  # codes x RGB: g^-1(i) / t of equation 3
     weight: Floats  # w(i) of equation 3, for a pixel whose highest channel is i
     noise: Floats  # the standard deviation of that code's radiance
+    clipping: Floats  # 0 for a sound code, rising to 1 for a clipped one
+    white: Floats  # R, G, B of a neutral colour: a RAW frame is not white balanced
 
     @classmethod
     def of(cls, frame: Frame, response: Response) -> Self:
@@ -33,16 +36,18 @@ class Sensor:
         grey = linear.mean(axis=1)
         variance = SHOT_VARIANCE * grey + READ_NOISE**2 + (CODE_NOISE * np.gradient(grey)) ** 2
         noise = np.sqrt(variance) / 2.0**frame.stops
-        fade = np.interp(np.linspace(0, 1, len(grey)), [FADE_START, FADE_END], [1, 0])
-        weight = fade**2 * (3 - 2 * fade) / noise**2
-        return cls(linear / frame.exposure, weight.astype(np.float32), noise.astype(np.float32))
+        ramp = np.interp(np.linspace(0, 1, len(grey)), [FADE_START, FADE_END], [0, 1])
+        clipping = ramp**2 * (3 - 2 * ramp)
+        white = np.linalg.solve(np.eye(3) if frame.to_rec709 is None else frame.to_rec709, [1] * 3)
+        tables = linear / frame.exposure, (1 - clipping) / noise**2, noise, clipping, white
+        return cls(*(table.astype(np.float32) for table in tables))
 
-    @property
-    def fade_code(self) -> int:
-        """The first code whose weight is faded."""
-        return int(FADE_START * (len(self.weight) - 1))
-
-    @property
+    @cached_property
     def ceiling(self) -> float:
         """The radiance above which this frame gives only a lower bound."""
-        return float(self.radiance[int(0.96 * (len(self.weight) - 1))].min())
+        return float(self.radiance[self.clipping < 0.7][-1].min())
+
+    @cached_property
+    def least_weight(self) -> float:
+        """The weight of the brightest sound code, whose shot noise is greatest."""
+        return float(self.weight[self.clipping == 0][-1])

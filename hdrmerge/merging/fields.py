@@ -1,0 +1,22 @@
+"""What deghosting hands to the blend."""
+
+from dataclasses import dataclass
+
+from hdrmerge.arrays import Floats, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Fields:
+    """The MRF's verdict on one frame, over the proxy, in the reference's geometry."""
+
+    displacement: Floats  # d: (x, y) in proxy pixels, for each cell of the MRF
+    occluded: Mask  # o
+    trust: Floats  # A factor on the frame's weight: 0 where occluded, less where it fits loosely.
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """The fields of a whole bracket. With none, every frame counts in full everywhere."""
+
+    fields: dict[int, Fields]  # by frame; the reference has none
+    fill: Floats | None = None  # radiance for highlights that no frame shows, and 0 elsewhere

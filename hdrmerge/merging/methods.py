@@ -1,0 +1,20 @@
+"""The methods: what each hands to the blend, and what it does afterwards."""
+
+from hdrmerge.bracket import Bracket
+from hdrmerge.calibration.response import Response
+from hdrmerge.merging.deghost import deghost
+from hdrmerge.merging.fields import Motion
+from hdrmerge.merging.render import Canvas
+from hdrmerge.merging.sensor import Sensor
+from hdrmerge.merging.stack import Stack
+
+
+def stack_frames(bracket: Bracket, response: Response, method: str) -> Stack:
+    sensors = [Sensor.of(frame, response) for frame in bracket.frames]
+    return Stack(bracket, sensors, Motion({}) if method == "static" else deghost(bracket, sensors))
+
+
+def render(stack: Stack) -> Canvas:
+    canvas = Canvas(stack.bracket.reference)
+    canvas.paint_all(stack.radiance)
+    return canvas
