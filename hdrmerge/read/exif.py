@@ -18,6 +18,7 @@ SECONDS = (1e-7, 86_400)
 ISO = (0.5, 1e7)
 F_NUMBER = (0.3, 2_000)  # Pinholes reach f/1000.
 FOCAL_LENGTH_MM = (0.1, 100_000)
+LUMINANCE = (1e-12, 1e15)
 ALTITUDE_M = (-12_000, 1e7)
 
 _ISO_OVERFLOW = 65_535

@@ -69,5 +69,6 @@ def _tags(attributes: Mapping[str, Any]) -> Tags:
         taken=exif.parse_date(exif.text(attributes, "capDate")),
         utc_offset_s=None if to_utc is None else -round(to_utc),
         position=None if north is None or east is None else (north, east, metres),
+        white_luminance=exif.within(attributes.get("whiteLuminance"), exif.LUMINANCE),
         **texts,
     )

@@ -78,11 +78,7 @@ def _from_array(name: str, item: Any) -> Frame:
     if not isinstance(item, np.ndarray):
         raise InputError(f"{name} is a {type(item).__name__}. Give all paths or all numpy arrays.")
     channels = item.shape[2] if item.ndim == 3 else 1
-    if (
-        item.ndim not in (2, 3)
-        or channels > 4
-        or not 0 < min(item.shape) <= max(item.shape) <= MAX_SIDE
-    ):
+    if item.ndim not in (2, 3) or channels > 4 or not item.size or max(item.shape) > MAX_SIDE:
         raise InputError(
             f"{name} has the shape {item.shape}. Give height x width x RGB, or height x width, "
             f"with at most {MAX_SIDE} pixels a side."

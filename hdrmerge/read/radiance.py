@@ -1,5 +1,6 @@
 """A finished HDR picture, read back from .exr or .hdr."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -16,24 +17,22 @@ _BRIGHTEST = 1e30  # leaves room for a colour conversion within float32
 
 
 def read_radiance(path: str | Path) -> Radiance:
-    """Read an HDR picture as linear Rec.709, in the file's own units."""
+    """Read an HDR picture as linear Rec.709. `tags.white_luminance` gives its scale, if known."""
     path = Path(path)
     with reading(path):
         name = format_of(path)
         if name == "rgbe":
             from hdrmerge.read import rgbe
 
-            pixels, to_rec709, tags = rgbe.read(path)
-            return Radiance(_finite_rec709(pixels, to_rec709), tags)
+            stored, to_rec709 = rgbe.read(path)
+            return replace(stored, pixels=_finite_rec709(stored.pixels, to_rec709))
         if name == "exr":
             from hdrmerge.read import exr
 
             header = read_header(path)
             pixels = _finite_rec709(exr.decode(path), header.to_rec709)
             return Radiance(pixels, header.tags, equirectangular=exr.is_equirectangular(path))
-    raise InputError(
-        f"{path} is not an HDR picture. Give an OpenEXR (.exr) or Radiance (.hdr) file."
-    )
+    raise InputError(f"{path} is not an HDR picture. Give an .exr or .hdr file.")
 
 
 def _finite_rec709(pixels: Floats, to_rec709: Matrix | None) -> Floats:

@@ -8,13 +8,14 @@ from pathlib import Path
 from hdrmerge.read.folder import find_photos, natural_order
 from hdrmerge.shots import Sidecar, Unit
 
-_NAME = "exposure.txt"
+_NAME_IN_ANY_CASE = "".join(f"[{letter}{letter.upper()}]" for letter in "exposure.txt")
 _NUMBER = r"(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?"
 _VALUE = re.compile(
     rf"(?P<sign>[+-])?(?P<top>{_NUMBER})(?:\s*/\s*(?P<bottom>{_NUMBER}))?"
     r"\s*(?:(?P<seconds>s|secs?|seconds?)|(?P<stops>ev|stops?))?",
     re.IGNORECASE,
 )
+_PADDING = " \t\N{NO-BREAK SPACE}\"',;"  # what spreadsheets leave around a value
 _LONGEST = 10_000  # characters that are looked at; 32 lines need far fewer
 
 
@@ -23,9 +24,7 @@ def read_sidecar(frames: Sequence[Path]) -> Sidecar | None:
     folder = frames[0].parent
     if any(frame.parent != folder for frame in frames):
         return None
-    path = next(
-        (path for path in folder.glob("*.[tT][xX][tT]") if path.name.lower() == _NAME), None
-    )
+    path = next(folder.glob(_NAME_IN_ANY_CASE), None)
     if path is None or not path.is_file():
         return None
     try:
@@ -47,11 +46,8 @@ def read_sidecar(frames: Sequence[Path]) -> Sidecar | None:
 def _parse(text: str) -> tuple[list[float], Unit | None]:
     """Return the numbers, and their unit if the way that they are written settles it."""
     lines = text[:_LONGEST].replace("\N{MINUS SIGN}", "-").splitlines()
-    cells = [
-        (number, line.partition("#")[0].strip().strip("\"',;"))
-        for number, line in enumerate(lines, 1)
-    ]
-    cells = [(number, cell.strip()) for number, cell in cells if cell.strip()]
+    bare = [line.partition("#")[0].strip(_PADDING) for line in lines]
+    cells = [(number, cell) for number, cell in enumerate(bare, 1) if cell]
     if len(cells) == 1:  # All on one line.
         cells = [(cells[0][0], cell) for cell in re.split(r"[\s,;]+", cells[0][1])]
     while cells and not re.search(r"\d", cells[0][1]):  # A heading.

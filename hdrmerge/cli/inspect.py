@@ -1,0 +1,139 @@
+"""`hdrmerge inspect`."""
+
+import json
+import logging
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import click
+
+from hdrmerge.cli.console import printable
+from hdrmerge.cli.merge_options import merge_options
+from hdrmerge.errors import BracketError
+from hdrmerge.options import Options
+from hdrmerge.tags import Tags
+
+if TYPE_CHECKING:
+    from hdrmerge.bracket import Bracket
+
+_PATH = click.Path(path_type=Path, readable=False)  # Reading explains what is wrong with a path.
+_HEADINGS = ("File", "Size", "Time", "Aperture", "ISO", "Stops", "From", "")
+_SOURCES = {"option": "the command line", "exif": "EXIF", "estimate": "pixels (an estimate)"}
+
+
+@dataclass(frozen=True)
+class _Row:
+    """What `--json` prints of a frame. Scripts rely on these names."""
+
+    file: str
+    stops: float | None  # from the reference; None outside a bracket
+    source: str | None
+    seconds: float | None
+    f_number: float | None
+    iso: float | None
+    width: int
+    height: int
+    orientation: int
+    camera: str
+    taken: str | None
+
+    @classmethod
+    def of(
+        cls,
+        file: str,
+        size: tuple[int, int],
+        tags: Tags,
+        stops: float | None = None,
+        source: str | None = None,
+    ) -> Self:
+        exposure = tags.seconds, tags.f_number, tags.iso
+        taken = tags.taken.isoformat() if tags.taken else None
+        return cls(file, stops, source, *exposure, *size, tags.orientation, tags.camera, taken)
+
+
+@dataclass(frozen=True)
+class _Findings:
+    frames: list[_Row]  # from dark to bright, if they are a bracket
+    reference: str | None = None
+    equirectangular: bool = False
+    warnings: tuple[str, ...] = ()
+
+
+@click.command("inspect", short_help="Show a bracket's frames and exposures, without merging.")
+@click.argument("inputs", nargs=-1, required=True, type=_PATH, metavar="FOLDER | FILE...")
+@merge_options
+@click.option("--json", "as_json", is_flag=True, help="Print one line of JSON in place of a table.")
+def command(inputs: tuple[Path, ...], options: Options, as_json: bool) -> None:
+    """Show the frames in FOLDER, or the FILEs, their exposures, and where each came from.
+
+    It takes the options of `merge`, to show what a merge with them would use. Photographs that are
+    not a bracket are listed with their tags, and the reason follows.
+    """
+    from hdrmerge.calibration import arrange
+    from hdrmerge.read import list_photos, read_frames
+
+    folder = inputs[0] if len(inputs) == 1 and inputs[0].is_dir() else None
+    show = _print_json if as_json else _print_table
+    if len(inputs) == 1 and not folder:
+        show(_of_files(list(inputs)))
+        return
+    try:
+        bracket = arrange(read_frames(inputs), options)
+    except BracketError:
+        show(_of_files(list_photos(folder) if folder else list(inputs)))
+        raise
+    show(_of_bracket(bracket))
+    for warning in bracket.warnings:
+        logging.getLogger("hdrmerge").warning("%s", warning)
+
+
+def _of_files(paths: list[Path]) -> _Findings:
+    from hdrmerge.read import read_header
+
+    headers = map(read_header, paths)
+    return _Findings([_Row.of(str(h.path), (h.width, h.height), h.tags) for h in headers])
+
+
+def _of_bracket(bracket: "Bracket") -> _Findings:
+    reference = bracket.reference
+    height, width = reference.pixels.shape[:2]
+    rows = [
+        _Row.of(f.name, (width, height), f.tags, round(f.stops - reference.stops, 3), f.source)
+        for f in bracket.frames
+    ]
+    return _Findings(rows, reference.name, bracket.equirectangular, bracket.warnings)
+
+
+def _print_json(findings: _Findings) -> None:
+    click.echo(json.dumps(asdict(findings)))
+
+
+def _print_table(findings: _Findings) -> None:
+    cameras = dict.fromkeys(row.camera for row in findings.frames if row.camera)
+    if cameras:
+        click.echo(printable(f"Camera: {', '.join(cameras)}"))
+    if findings.equirectangular:
+        click.echo("Projection: equirectangular")
+    table = [_HEADINGS, *(_cells(row, row.file == findings.reference) for row in findings.frames)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for cells in table:
+        click.echo("  ".join(map(str.ljust, cells, widths)).rstrip())
+
+
+def _cells(row: _Row, is_reference: bool) -> tuple[str, ...]:
+    return (
+        printable(Path(row.file).name),
+        f"{row.width} x {row.height}",
+        _shutter(row.seconds) if row.seconds else "-",
+        f"f/{row.f_number:.3g}" if row.f_number else "-",
+        f"{row.iso:g}" if row.iso else "-",
+        "-" if row.stops is None else f"{row.stops:+z.2f}",
+        _SOURCES.get(row.source, row.source) if row.source else "-",
+        "reference" if is_reference else "",
+    )
+
+
+def _shutter(seconds: float) -> str:
+    """Write a time as cameras show it: 1/60 s, but 0.4 s."""
+    return f"1/{1 / seconds:.0f} s" if seconds <= 0.25 else f"{seconds:.4g} s"
