@@ -9,24 +9,27 @@ import numpy as np
 from hdrmerge.arrays import Codes, Floats
 from hdrmerge.compiled import kernel
 from hdrmerge.parallel import thread_map
+from hdrmerge.write.spaces import into_gamut
 from hdrmerge.write.strips import strips
 
-# The levels, in stops from white, at which gains are tabulated. Beyond them, gains stay constant.
-_DARKEST, _BRIGHTEST, _STEPS_PER_STOP = -14, 14, 2
-LEVELS = np.linspace(_DARKEST, _BRIGHTEST, (_BRIGHTEST - _DARKEST) * _STEPS_PER_STOP + 1)
+# The levels, in stops from 1.0, at which gains are tabulated. Beyond them, gains stay constant.
+_LEVEL_STEP = 0.5
+LEVELS = np.arange(-14, 14 + _LEVEL_STEP, _LEVEL_STEP, dtype=np.float32)
+BLACK = -100  # the level of a pixel with no light at all
 
 _RED, _GREEN, _BLUE = np.float32(0.2126), np.float32(0.7152), np.float32(0.0722)  # Rec.709's
-_CURVE_ENTRIES = 65536  # spaced by their square root, so that shadows are finely resolved
+_CURVE_ENTRIES = {8: 8192, 16: 262144}  # by bits; spaced by square root, to resolve the shadows
 
 
 @dataclass(frozen=True, eq=False)
 class Tone:
-    """A rendering: curve(pixel x exposure x 2^gain), for each channel."""
+    """A rendering: curve(pixel x 2^(exposure + gain))."""
 
-    exposure: float
+    exposure: float  # stops
     curve: Callable[[Floats], Floats]  # from light, 0 to `white`, to sRGB codes, 0 to 1
     white: float
-    gains: Floats  # rows x columns x LEVELS, in stops; its corners are the picture's corners
+    gains: Floats  # stops, for rows x columns x LEVELS; the grid's corners are the picture's
+    hue_held: float = 0.0
 
 
 def srgb_to_linear(codes: Floats) -> Floats:
@@ -37,72 +40,101 @@ def linear_to_srgb(light: Floats) -> Floats:
     return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
 
 
-def level_of(pixels: Floats) -> Floats:
-    """Return the stops that choose a pixel's gain: between its luminance and its top channel."""
-    red, green, blue = np.moveaxis(pixels, -1, 0)
-    luminance = _RED * red + _GREEN * green + _BLUE * blue
-    top = np.maximum(np.maximum(red, green), blue)
-    return np.log2(np.maximum(luminance / 2 + top / 2, np.finfo(np.float32).tiny))
+def levels_of(pixels: Floats) -> Floats:
+    """Return each pixel's level in stops, which chooses its gain. `pixels` are in gamut."""
+    levels = np.empty(pixels.shape[:2], np.float32)
+    _brightness(pixels.reshape(-1), levels.reshape(-1))
+    np.log(levels, out=levels)  # numpy vectorises log and exp on more processors than log2
+    levels /= np.float32(math.log(2))
+    return levels
 
 
-def render(pixels: Floats, tone: Tone, dtype: type[np.unsignedinteger]) -> Codes:
-    height, width = pixels.shape[:2]
-    light = np.linspace(0, 1, _CURVE_ENTRIES, dtype=np.float32) ** 2 * np.float32(tone.white)
-    curve = np.rint(np.clip(tone.curve(light), 0, 1) * np.iinfo(dtype).max).astype(dtype)
-    gains = (tone.gains - math.log2(tone.white)).astype(np.float32)
-    down, across = _positions(height, gains.shape[0]), _positions(width, gains.shape[1])
-    picture = np.empty(pixels.shape, dtype)
+def render(pixels: Floats, tone: Tone, bits: int) -> Codes:
+    """Return the sRGB picture, of 8 or 16 bits."""
+    picture = np.empty(pixels.shape, f"uint{bits}")
+    light = np.linspace(0, 1, _CURVE_ENTRIES[bits]) ** 2 * tone.white
+    curve = (np.clip(tone.curve(light), 0, 1) * (2**bits - 1) + 0.5).astype(np.float32)
+    log_gains = (tone.gains + tone.exposure) * math.log(2) - math.log(tone.white)
+    grid = np.ascontiguousarray(log_gains, np.float32)
+    down, across = (_positions(pixels.shape[axis], grid.shape[axis]) for axis in (0, 1))
+    darkest = np.float32(LEVELS[0] - tone.exposure)
 
     def fill(rows: slice) -> None:
-        exposure = np.float32(tone.exposure)
-        _render(pixels[rows], exposure, gains, down[rows], across, curve, picture[rows])
+        strip = into_gamut(pixels[rows])
+        gains = levels_of(strip)
+        _look_up(grid, down[rows], across, darkest, gains)
+        np.exp(gains, out=gains)
+        _develop(
+            strip.reshape(len(strip), -1),
+            gains,
+            curve,
+            np.float32(tone.hue_held),
+            picture[rows].reshape(len(strip), -1),
+        )
 
     thread_map(fill, strips(pixels))
     return picture
 
 
 def _positions(pixels: int, nodes: int) -> Floats:
-    return ((np.arange(pixels) + 0.5) * (nodes - 1) / pixels).astype(np.float32)
+    """Return where each pixel's centre lies among the nodes: always before the last."""
+    exact = (np.arange(pixels) + 0.5) * (nodes - 1) / pixels
+    return np.minimum(exact, nodes - 1.001).astype(np.float32)
 
 
 @kernel
-def _render(
-    pixels: Floats,
-    exposure: np.float32,
-    gains: Floats,
-    down: Floats,
-    across: Floats,
-    curve: Codes,
-    picture: Codes,
+def _brightness(channels: Floats, brightness: Floats) -> None:
+    """Average luminance with the top channel, so that a blue sky or a red lamp counts as bright."""
+    for i in range(len(brightness)):
+        r, g, b = channels[3 * i], channels[3 * i + 1], channels[3 * i + 2]
+        mean = (_RED * r + _GREEN * g + _BLUE * b + max(r, g, b)) * np.float32(0.5)
+        brightness[i] = max(mean, np.float32(2.0**BLACK))
+
+
+@kernel
+def _look_up(
+    grid: Floats, down: Floats, across: Floats, darkest: np.float32, levels: Floats
 ) -> None:
-    zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
-    last_level, last_entry = np.float32(gains.shape[2] - 1.001), np.float32(len(curve) - 1)
-    plane = np.empty(gains.shape[1:], np.float32)
-    for y in range(len(pixels)):
-        row = min(int(down[y]), len(gains) - 2)
-        part = np.float32(down[y] - row)
-        for i in range(plane.shape[0]):
-            for k in range(plane.shape[1]):
-                plane[i, k] = gains[row, i, k] + part * (gains[row + 1, i, k] - gains[row, i, k])
-        for x in range(pixels.shape[1]):
-            r, g, b = pixels[y, x, 0], pixels[y, x, 1], pixels[y, x, 2]
-            grey = _RED * r + _GREEN * g + _BLUE * b
-            level = np.log2((grey + max(r, g, b)) * half * exposure)
-            level = (level - np.float32(_DARKEST)) * np.float32(_STEPS_PER_STOP)
-            level = min(level, last_level) if level > 0 else zero
-            i, k = min(int(across[x]), len(plane) - 2), int(level)
-            u, w = across[x] - np.float32(i), level - np.float32(k)
-            left = plane[i, k] + w * (plane[i, k + 1] - plane[i, k])
-            right = plane[i + 1, k] + w * (plane[i + 1, k + 1] - plane[i + 1, k])
-            gain = np.exp2(left + u * (right - left)) * exposure
-            lowest = min(r, g, b)
-            if lowest < 0:
-                kept = grey / (grey - lowest) if grey > 0 else zero
-                r, g, b = (
-                    grey + kept * (r - grey),
-                    grey + kept * (g - grey),
-                    grey + kept * (b - grey),
-                )
-            for channel, value in enumerate((r * gain, g * gain, b * gain)):
-                value = min(value, one) if value > 0 else zero
-                picture[y, x, channel] = curve[int(np.sqrt(value) * last_entry + half)]
+    """Replace each of `levels` by the grid's value at its place and level."""
+    columns, depth = grid.shape[1:]
+    nodes, plane = grid.reshape(len(grid), -1), np.empty(columns * depth, np.float32)
+    for y in range(len(levels)):
+        above, below, line = nodes[int(down[y])], nodes[int(down[y]) + 1], levels[y]
+        v = down[y] - np.floor(down[y])
+        for i in range(len(plane)):
+            plane[i] = above[i] + v * (below[i] - above[i])
+        for x in range(len(line)):
+            line[x] = min(
+                max((line[x] - darkest) / np.float32(_LEVEL_STEP), np.float32(0)),
+                np.float32(depth - 1.001),
+            )
+        for x in range(len(line)):
+            column, step = np.floor(across[x]), np.floor(line[x])
+            u, w = across[x] - column, line[x] - step
+            i = np.uint32(column * np.float32(depth) + step)  # Unsigned indices are not checked.
+            j, one = i + np.uint32(depth), np.uint32(1)
+            left = plane[i] + w * (plane[i + one] - plane[i])
+            right = plane[j] + w * (plane[j + one] - plane[j])
+            line[x] = left + u * (right - left)
+
+
+@kernel
+def _develop(
+    rows: Floats, gains: Floats, curve: Floats, hue_held: np.float32, codes: Codes
+) -> None:
+    """Fill `codes` from rows of RGB, RGB, ... times their gains, which take white to 1."""
+    last, one = np.float32(len(curve) - 1), np.float32(1)
+    roots = np.empty(rows.shape[1], np.float32)
+    for y in range(len(rows)):
+        row, gain, line = rows[y], gains[y], codes[y]
+        for x in range(len(gain)):
+            for c in range(3):
+                roots[3 * x + c] = np.sqrt(min(row[3 * x + c] * gain[x], one)) * last
+        for x in range(len(gain)):
+            r, g, b = roots[3 * x], roots[3 * x + 1], roots[3 * x + 2]
+            red, green, blue = curve[np.uint32(r)], curve[np.uint32(g)], curve[np.uint32(b)]
+            low, bottom = min(r, g, b), min(red, green, blue)
+            slope = (max(red, green, blue) - bottom) / max(max(r, g, b) - low, one)
+            line[3 * x] = np.int32(red + hue_held * (bottom + slope * (r - low) - red))
+            line[3 * x + 1] = np.int32(green + hue_held * (bottom + slope * (g - low) - green))
+            line[3 * x + 2] = np.int32(blue + hue_held * (bottom + slope * (b - low) - blue))

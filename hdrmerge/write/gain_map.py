@@ -17,6 +17,7 @@ from hdrmerge.write import jpeg
 from hdrmerge.write.display import srgb_to_linear
 from hdrmerge.write.levels import sample
 from hdrmerge.write.metadata import Metadata, xmp
+from hdrmerge.write.spaces import into_gamut
 from hdrmerge.write.strips import strips
 
 # Stops above the ordinary picture's white. Four is 3,250 cd/m2, more than most screens reach.
@@ -51,7 +52,7 @@ def make_gain_map(pixels: Floats, exposure: float, picture: Codes) -> GainMap:
     codes = np.empty_like(picture)
 
     def fill(rows: slice) -> None:
-        light = np.clip(np.nan_to_num(pixels[rows]), 0, 2**_HEADROOM / exposure) * exposure
+        light = np.minimum(into_gamut(pixels[rows]), 2**_HEADROOM / exposure) * exposure
         gains = np.log2(light + _OFFSET) - cv2.LUT(picture[rows], shown)
         codes[rows] = np.rint(
             np.clip((gains - _LOWEST_GAIN) / (_HEADROOM - _LOWEST_GAIN), 0, 1) * 255

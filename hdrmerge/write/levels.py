@@ -8,7 +8,9 @@ from hdrmerge.arrays import Floats
 from hdrmerge.colour import luminance_weights
 from hdrmerge.errors import UsageError
 from hdrmerge.radiance import Radiance
+from hdrmerge.tags import Tags
 from hdrmerge.write.options import OutputOptions
+from hdrmerge.write.spaces import into_gamut
 
 _SAMPLES = 250_000  # pixels enough for any statistic of a picture's brightness
 _RANGE_PERCENTILES = (0.1, 99.99)  # The darkest pixels are noise; the brightest are small lamps.
@@ -18,10 +20,10 @@ _CLIPPING_LUMINANCE = 87.0
 
 
 def sample(pixels: Floats) -> Floats:
-    """Return a finite copy of evenly spaced pixels, as a small picture."""
+    """Return evenly spaced pixels, in gamut, as a small picture."""
     height, width = pixels.shape[:2]
     step = min(math.ceil(math.sqrt(height * width / _SAMPLES)), height, width)
-    return np.nan_to_num(pixels[step // 2 :: step, step // 2 :: step], posinf=0, neginf=0)
+    return into_gamut(np.array(pixels[step // 2 :: step, step // 2 :: step], np.float32, order="C"))
 
 
 def range_in_stops(radiance: Radiance) -> float:
@@ -32,6 +34,13 @@ def range_in_stops(radiance: Radiance) -> float:
         return 0.0
     darkest, brightest = np.log2(np.percentile(lit, _RANGE_PERCENTILES))
     return float(brightest - darkest)
+
+
+def estimated_luminance(tags: Tags) -> float | None:
+    """Return the cd/m2 at which an exposure clips, if its tags say enough."""
+    if tags.exposure is None or tags.iso is None or tags.f_number is None:
+        return None
+    return _CLIPPING_LUMINANCE / tags.exposure
 
 
 def white_luminance(radiance: Radiance, options: OutputOptions) -> float | None:

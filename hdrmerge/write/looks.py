@@ -1,19 +1,46 @@
 """The looks: ways to show radiance on an ordinary screen."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
-from hdrmerge.arrays import Codes
+from hdrmerge.arrays import Codes, Floats
 from hdrmerge.radiance import Radiance
-from hdrmerge.write.display import LEVELS, Tone, linear_to_srgb, render
+from hdrmerge.write.display import LEVELS, Tone, render
+from hdrmerge.write.false_colour import false_colour
+from hdrmerge.write.levels import white_luminance
 from hdrmerge.write.options import OutputOptions
+from hdrmerge.write.photographic import photographic_tone
+
+_MU = 5000  # as in the AHDRNet paper
+_LOCKED_PEAK = 16  # what a frame four stops below the middle one can record
 
 
-def tonemap(radiance: Radiance, options: OutputOptions, bits: int = 8) -> Codes:
-    return render(
-        radiance.pixels, choose_tone(radiance, options), np.uint8 if bits == 8 else np.uint16
+def tonemap(radiance: Radiance, options: OutputOptions | None = None, bits: int = 8) -> Codes:
+    """Return a full-size sRGB picture, of 8 or 16 bits, in the look that `options` choose."""
+    options, radiance = options or OutputOptions(), packed(radiance)
+    if options.look == "false-color":
+        picture = false_colour(
+            radiance.pixels, white_luminance(radiance, options), options.lock_tone
+        )
+        return picture if bits == 8 else picture * np.uint16(257)
+    if options.look == "mu-law":
+        return render(radiance.pixels, _mu_law_tone(radiance.pixels, options), bits)
+    return render(radiance.pixels, photographic_tone(radiance, options), bits)
+
+
+def packed(radiance: Radiance) -> Radiance:
+    """Return `radiance` laid out as the kernels need it. A merge's own is not copied."""
+    return replace(radiance, pixels=np.ascontiguousarray(radiance.pixels, np.float32))
+
+
+def _mu_law_tone(pixels: Floats, options: OutputOptions) -> Tone:
+    """Return log(1 + mu H) / log(1 + mu), with H running from 0 to 1 at the brightest value."""
+    peak = _LOCKED_PEAK if options.lock_tone else pixels.max(where=pixels < np.inf, initial=1e-30)
+    return Tone(
+        exposure=options.brightness - math.log2(peak),
+        curve=lambda light: np.log1p(_MU * light) / math.log1p(_MU),
+        white=1,
+        gains=np.zeros((2, 2, len(LEVELS))),
     )
-
-
-def choose_tone(radiance: Radiance, options: OutputOptions) -> Tone:
-    gains = np.broadcast_to(-0.6 * np.logaddexp2(0, LEVELS + 1), (2, 2, len(LEVELS)))
-    return Tone(1.5 * 2**options.brightness, lambda x: linear_to_srgb(1.25 * x / (x + 1)), 4, gains)

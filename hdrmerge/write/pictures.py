@@ -13,10 +13,11 @@ from hdrmerge.errors import OutputError
 from hdrmerge.radiance import Radiance
 from hdrmerge.write import jpeg
 from hdrmerge.write.gain_map import encode_ultra_hdr, make_gain_map
-from hdrmerge.write.looks import choose_tone, tonemap
+from hdrmerge.write.looks import tonemap
 from hdrmerge.write.metadata import SOFTWARE, Metadata, xmp
 from hdrmerge.write.options import OutputOptions
 from hdrmerge.write.outputs import PICTURE_FORMATS, format_of
+from hdrmerge.write.photographic import photographic_tone
 
 
 def write_picture(stream: BinaryIO, radiance: Radiance, path: Path, options: OutputOptions) -> None:
@@ -37,7 +38,9 @@ def write_picture(stream: BinaryIO, radiance: Radiance, path: Path, options: Out
             f"{path}: a JPEG's side is at most {jpeg.LONGEST_SIDE} pixels. Give --long-edge."
         )
     elif options.gain_map:
-        gains = make_gain_map(radiance.pixels, choose_tone(radiance, options).exposure, full_size)
+        gains = make_gain_map(
+            radiance.pixels, 2 ** photographic_tone(radiance, options).exposure, full_size
+        )
         gains = replace(gains, codes=_reduced(gains.codes, options.long_edge))
         stream.write(encode_ultra_hdr(picture, gains, metadata, options.quality))
     else:

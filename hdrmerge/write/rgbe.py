@@ -8,7 +8,7 @@ from hdrmerge import colour
 from hdrmerge.arrays import Codes, Floats
 from hdrmerge.compiled import kernel
 from hdrmerge.write.metadata import SOFTWARE, Metadata
-from hdrmerge.write.spaces import from_rec709
+from hdrmerge.write.spaces import convert, into_gamut
 from hdrmerge.write.strips import stream_strips
 
 LUMENS_PER_WATT = 179  # Radiance's efficacy of white light: a file holds cd/m2 divided by this
@@ -18,7 +18,7 @@ _RUN_LENGTH_WIDTHS = range(8, 32768)  # Rows of other widths are stored as they 
 _SHORTEST_RUN = 8  # Shorter runs save next to nothing, and take time to find.
 _LONGEST_RUN = 127
 _LONGEST_LITERAL = 128
-_SMALLEST, _LARGEST = np.float32(1e-32), np.float32(1e38)  # what the shared exponent can hold
+_SMALLEST = np.float32(1e-32)  # Anything darker is black, as in Radiance.
 
 
 def write_rgbe(
@@ -33,15 +33,12 @@ def write_rgbe(
     scale, rounding = 1.0, 0.5
     if metadata.white_luminance is not None:
         primaries, scale, rounding = colour.RADIANCE, metadata.white_luminance / LUMENS_PER_WATT, 0
-    matrix = (scale * from_rec709(primaries)).astype(np.float32)
-    weights = colour.luminance_weights(primaries)
     height, width = pixels.shape[:2]
 
     def encode(rows: slice) -> bytes:
-        planes = np.empty((rows.stop - rows.start, 4, width), np.uint8)
-        _quantise(
-            pixels[rows].reshape(-1, width * 3), matrix, weights, np.float32(rounding), planes
-        )
+        strip = into_gamut(convert(pixels[rows], primaries, scale), primaries)
+        planes = np.empty((len(strip), 4, width), np.uint8)
+        _quantise(strip.reshape(len(strip), -1), np.float32(rounding), planes)
         if width not in _RUN_LENGTH_WIDTHS:
             return planes.transpose(0, 2, 1).tobytes()
         packed = np.empty(2 * planes.size, np.uint8)
@@ -74,32 +71,22 @@ def _header(metadata: Metadata, primaries: colour.Primaries, view: str | None) -
 
 
 @kernel
-def _quantise(
-    rows: Floats, matrix: Floats, weights: Floats, rounding: np.float32, planes: Codes
-) -> None:
-    """Convert rows of RGB by `matrix`, bring them into gamut, and fill rows x RGBE x width."""
-    (rr, rg, rb), (gr, gg, gb), (br, bg, bb) = matrix[0], matrix[1], matrix[2]
-    red_weight, green_weight, blue_weight = weights
-    zero, one = np.float32(0), np.float32(1)
+def _quantise(rows: Floats, rounding: np.float32, planes: Codes) -> None:
+    """Fill rows x RGBE x width from rows of RGB, RGB, ..."""
     for y in range(len(rows)):
         row, plane = rows[y], planes[y]
         for x in range(planes.shape[2]):
             r, g, b = row[3 * x], row[3 * x + 1], row[3 * x + 2]
-            r, g, b = rr * r + rg * g + rb * b, gr * r + gg * g + gb * b, br * r + bg * g + bb * b
-            grey = red_weight * r + green_weight * g + blue_weight * b
-            lowest = min(r, g, b)
-            kept = grey / (grey - lowest) if lowest < 0 else one
-            grey_part = grey * (one - kept)
-            r, g, b = grey_part + kept * r, grey_part + kept * g, grey_part + kept * b
-            # The exponent is that of the largest channel once it has been rounded.
-            top = min(max(r, g, b) * (one + rounding / np.float32(255)), _LARGEST)
-            exponent = np.float32(top).view(np.int32) >> 23
-            lit = (grey > 0) & (top > _SMALLEST)
-            steps = np.int32((261 - exponent) << 23).view(np.float32)  # 2^(134 - exponent)
-            for channel, value in enumerate((r, g, b)):
-                mantissa = min(max(value * steps + rounding, zero), np.float32(255))
-                plane[channel, x] = np.int32(mantissa if lit else zero)
-            plane[3, x] = exponent + 2 if lit else 0
+            # The exponent is that of the largest channel, once that has been rounded.
+            top = np.float32(max(r, g, b) * (np.float32(1) + rounding / np.float32(255.5)))
+            exponent = top.view(np.int32) >> 23  # as IEEE 754 has it: 127 for 1.0
+            scale = np.int32((261 - exponent) << 23).view(np.float32)  # takes `top` to 128..256
+            if top < _SMALLEST:
+                exponent, scale = -2, np.float32(0)
+            plane[0, x] = min(np.int32(r * scale + rounding), 255)
+            plane[1, x] = min(np.int32(g * scale + rounding), 255)
+            plane[2, x] = min(np.int32(b * scale + rounding), 255)
+            plane[3, x] = exponent + 2
 
 
 @kernel

@@ -1,14 +1,12 @@
 """Write a merge's files: all of them, or none."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
-
 from hdrmerge.radiance import Radiance
 from hdrmerge.write import atomic
+from hdrmerge.write.looks import packed
 from hdrmerge.write.metadata import Metadata
 from hdrmerge.write.options import OutputOptions
 from hdrmerge.write.outputs import (
@@ -31,7 +29,7 @@ def save(
     options = output_options or OutputOptions()
     outputs = plan_outputs(path, options, radiance.masks is not None)
     check_outputs(outputs, [frame.file for frame in radiance.frames], options.overwrite)
-    radiance = replace(radiance, pixels=np.ascontiguousarray(radiance.pixels, np.float32))
+    radiance = packed(radiance)
     metadata = Metadata.of(radiance, options)
     files: dict[Path, atomic.Content] = {}
     if outputs.masks and radiance.masks is not None:
@@ -55,7 +53,9 @@ def save_picture(
     options = output_options or OutputOptions()
     outputs = plan_picture(path, options)
     check_outputs(outputs, [frame.file for frame in radiance.frames], options.overwrite)
-    content = partial(write_picture, radiance=radiance, path=outputs.output, options=options)
+    content = partial(
+        write_picture, radiance=packed(radiance), path=outputs.output, options=options
+    )
     atomic.write(outputs.output, content, options.overwrite)
     return outputs
 

@@ -1,4 +1,4 @@
-"""The colour spaces that HDR files are written in."""
+"""The colour spaces that files are written in, and colours that lie outside them."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,10 @@ import cv2
 import numpy as np
 
 from hdrmerge import colour
-from hdrmerge.arrays import Floats, Matrix
+from hdrmerge.arrays import Floats
+from hdrmerge.compiled import kernel
+
+_CEILING = np.float32(1e30)  # stands for infinity; it can still be scaled without overflow
 
 
 class Space(NamedTuple):
@@ -23,11 +26,30 @@ SPACES = {
 }
 
 
-def from_rec709(primaries: colour.Primaries) -> Matrix:
-    """Return the conversion, with exact zeros where rounding would make a pure colour negative."""
-    return np.round(colour.conversion(colour.REC709, primaries), 12)
-
-
-def convert(pixels: Floats, primaries: colour.Primaries) -> Floats:
+def convert(pixels: Floats, primaries: colour.Primaries, scale: float = 1) -> Floats:
     """Return Rec.709 pixels in other primaries. Colours outside those have negative channels."""
-    return pixels if primaries == colour.REC709 else cv2.transform(pixels, from_rec709(primaries))
+    if primaries == colour.REC709 and scale == 1:
+        return pixels
+    # Rounding leaves exact zeros, where an error of 1e-17 would make a pure colour negative.
+    return cv2.transform(pixels, scale * np.round(colour.conversion(colour.REC709, primaries), 12))
+
+
+def into_gamut(pixels: Floats, primaries: colour.Primaries = colour.REC709) -> Floats:
+    """Return finite pixels with no negative channel, of the same luminance and hue."""
+    if pixels.view(np.uint32).max() <= _CEILING.view(np.uint32):  # Signs and NaN are higher bits.
+        return pixels
+    mapped = pixels.copy()
+    _desaturate(mapped.reshape(-1, 3), colour.luminance_weights(primaries))
+    return mapped
+
+
+@kernel
+def _desaturate(pixels: Floats, weights: Floats) -> None:
+    for pixel in pixels:
+        r, g, b = pixel[0], pixel[1], pixel[2]
+        grey, lowest = weights[0] * r + weights[1] * g + weights[2] * b, min(r, g, b)
+        if not 0 < grey < _CEILING:
+            pixel[0] = pixel[1] = pixel[2] = _CEILING if grey > 0 else 0
+        elif lowest < 0:
+            for channel in range(3):
+                pixel[channel] = (pixel[channel] - lowest) * (grey / (grey - lowest))
