@@ -11,23 +11,26 @@ from hdrmerge.arrays import Floats, Mask
 from hdrmerge.bracket import Frame, proxy_factor, rescale_homography
 
 _PATCH = 4  # the side, in proxy pixels, of the squares whose means are compared
-_PATCHES = 12_000
-_LEVELS = 48  # matches for each pair of frames and channel, at most
+_PATCHES = 12_000  # about how many; more do not make a curve better
+_LEVELS = 48  # of brightness; a pair of frames gives a match for each, in each channel
 _LEAST_PATCHES = 3  # for a match
-_BLACK, _WHITE = 0.5 / 255, 252 / 255  # a mean beyond these hides clipped pixels
-_TOLERANCES = (8, 5, 4)  # in each round, how many typical deviations make a patch a moving one
-_LEAST_DEVIATION = 0.5 / 255
-_LOWEST_WHITE = 235 / 255  # video levels; no camera clips lower
+_WIDEST_SKIP = 3.1  # stops across which a frame is also matched with the next but one
+
+_HALF_CODE = 0.5 / 255
+_CLIPPED = 0.99  # of the white level
+_LOWEST_WHITE = 235 / 255  # that of video; no camera clips lower
+_TOLERANCES = (4, 3, 3)  # round by round, how many usual deviations show that a patch has moved
+_SORTING_BIAS = 0.3  # the share of the patches' scatter that no number of them averages away
 
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    """Row by row: `frames[0]` recorded `codes[0]` where `frames[1]` recorded `codes[1]`."""
+    """Column by column: `frames[0]` recorded `codes[0]` where `frames[1]` recorded `codes[1]`."""
 
     frames: Floats  # 2 x n indices, the darker frame first
-    codes: Floats  # 2 x n, as a share of `white`
-    channels: Floats  # n
-    scatter: Floats  # n; the standard error of a code
+    codes: Floats  # 2 x n, as shares of `white`
+    channels: Floats  # n indices
+    errors: Floats  # n standard errors of the codes
     white: float  # the share of the top code at which the camera clips
 
     def __len__(self) -> int:
@@ -36,107 +39,115 @@ class Matches:
 
 @dataclass(frozen=True, eq=False)
 class _Patches:
-    """The same small squares of the scene, in one frame. Arrays are RGB x patches, in 0..1."""
+    """The same small squares of the scene, as one frame saw them. Codes are in 0..1."""
 
-    means: Floats
-    roughness: Floats  # one for each patch
+    means: Floats  # RGB x patches
+    peaks: Floats  # the highest code in each patch
+    roughness: Floats  # the range of the codes in each
     covered: Mask
 
 
-def match_frames(frames: Sequence[Frame], find_white: bool = True) -> Matches:
-    """Match each frame with the next two brighter ones."""
+def match_frames(frames: Sequence[Frame]) -> Matches:
+    """Match aligned frames, in order from dark to bright, with their neighbours."""
     places = _places(*frames[0].proxy.shape[:2])
     patches = [_patches(frame, places) for frame in frames]
-    white = _white_level(patches) if find_white else 1.0
-    pairs = [(i, j) for i in range(len(frames)) for j in (i + 1, i + 2) if j < len(frames)]
+    white = _white_level(patches)
     blocks = []
-    for pair in pairs:
-        means = _still_means(patches[pair[0]], patches[pair[1]]) / white
+    for darker, brighter in _pairs(frames):
+        means = _still_means(patches[darker], patches[brighter], white) / white
         for channel in range(3):
             levels = _levels(means[:, channel])
-            labels = np.repeat([[*pair, channel]], levels.shape[1], axis=0).T
+            labels = np.repeat([[darker], [brighter], [channel]], levels.shape[1], axis=1)
             blocks.append(np.vstack([labels, levels]))
     rows = np.hstack(blocks)
     return Matches(rows[:2].astype(int), rows[3:5], rows[2].astype(int), rows[5], white)
 
 
+def _pairs(frames: Sequence[Frame]) -> list[tuple[int, int]]:
+    skips = [i for i in range(2, len(frames)) if frames[i].stops - frames[i - 2].stops < _WIDEST_SKIP]
+    return [(i - 1, i) for i in range(1, len(frames))] + [(i - 2, i) for i in skips]
+
+
 def _places(height: int, width: int) -> Floats:
     """Return the (x, y) of each patch's pixels, as pixels x patches x 2."""
-    stride = max(_PATCH, round(math.sqrt(height * width / _PATCHES)))
-    corners = np.mgrid[
-        : max(1, width - _PATCH + 1) : stride, : max(1, height - _PATCH + 1) : stride
-    ]
+    stride = max(_PATCH, math.ceil(math.sqrt(height * width / _PATCHES)))
+    columns, rows = (np.arange(0, max(1, side - _PATCH + 1), stride) for side in (width, height))
+    corners = np.dstack(np.meshgrid(columns, rows)).reshape(-1, 2)[: 2 * _PATCHES]
     within = np.mgrid[:_PATCH, :_PATCH].reshape(2, -1).T
-    return (within[:, None] + corners.T.reshape(-1, 2)).astype(np.float32)
+    return (within[:, None] + corners).astype(np.float32)
 
 
 def _patches(frame: Frame, places: Floats) -> _Patches:
     if frame.homography is not None:
         matrix = rescale_homography(frame.homography, proxy_factor(*frame.pixels.shape[:2]))
         places = cv2.perspectiveTransform(places, matrix)
-    pixels = cv2.remap(frame.proxy, places, None, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
-    x, y = places[len(places) // 2].T
-    covered = (x >= 0) & (y >= 0) & (x < frame.proxy.shape[1]) & (y < frame.proxy.shape[0])
-    means = pixels.sum(axis=0, dtype=np.float32).T / (len(pixels) * frame.top_code)
-    ranges = (pixels.max(axis=0) - pixels.min(axis=0)).T.astype(np.float32) / frame.top_code
-    return _Patches(np.ascontiguousarray(means), ranges[0] + ranges[1] + ranges[2], covered)
+    x, y = cv2.split(places)
+    height, width = frame.proxy.shape[:2]
+    covered = (x[0] >= 0) & (y[0] >= 0) & (x[0] < width) & (y[0] < height)
+    pixels = cv2.remap(frame.proxy, x, y, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
+    means, lows, peaks = (
+        np.ascontiguousarray(values.T, np.float32) / frame.top_code
+        for values in (pixels.mean(axis=0, dtype=np.float32), pixels.min(axis=0), pixels.max(axis=0))
+    )
+    return _Patches(means, peaks.max(axis=0), (peaks - lows).sum(axis=0), covered)
 
 
 def _white_level(patches: Sequence[_Patches]) -> float:
-    """Find a level below the top code at which the two brightest frames both pile up."""
+    """Find the level at which the brightest hundredth of both brightest frames piles up."""
     tops = [np.quantile(frame.means.min(axis=0), [0.99, 0.998]) for frame in patches[-2:]]
     level = round(float(np.min(tops)) * 255) / 255
-    return level if level >= _LOWEST_WHITE and np.ptp(tops) < 1 / 255 else 1.0
+    return level if level >= _LOWEST_WHITE and np.ptp(tops) < 2 * _HALF_CODE else 1.0
 
 
-def _still_means(darker: _Patches, brighter: _Patches) -> Floats:
-    """Return 2 x RGB x n means of the patches that are smooth and the same in both frames.
+def _still_means(darker: _Patches, brighter: _Patches, white: float) -> Floats:
+    """Return 2 x RGB x n means of the patches that are smooth, unclipped and have not moved.
 
     Pairing the frames' sorted intensities gives a mapping between them that motion hardly
     disturbs. Patches far from it have moved; without them, the next mapping is better.
     """
     chosen = np.flatnonzero(darker.covered & brighter.covered)
-    means = np.stack([darker.means, brighter.means]).take(chosen, axis=2)
-    if len(chosen) < _LEAST_PATCHES:
-        return means
-    roughness = (darker.roughness + brighter.roughness)[chosen]
-    means = means.compress(_smoother_half(means.sum(axis=(0, 1)) / 6, roughness), axis=2)
-    still = means
+    brightness = (darker.means + brighter.means).mean(axis=0)[chosen] / 2
+    chosen = chosen[_smoother_half(brightness, (darker.roughness + brighter.roughness)[chosen])]
+    means = still = np.stack([darker.means, brighter.means]).take(chosen, axis=2)
+    unclipped = brighter.peaks[chosen] < _CLIPPED * white
+    telling = unclipped & (means[0].max(axis=0) > _HALF_CODE)
+    if not telling.any():
+        return means[..., :0]
     for tolerance in _TOLERANCES:
         deviations = _deviations(means, still)
-        telling = (means[0, 1] > _BLACK) & (means[1, 1] < _WHITE)
-        usual = np.median(deviations[telling]) if telling.any() else 0
-        still = means.compress(deviations <= tolerance * max(usual, _LEAST_DEVIATION), axis=2)
-        if still.shape[2] < _LEAST_PATCHES:
-            break
+        usual = max(float(np.median(deviations[telling])), _HALF_CODE)
+        still = means.compress(unclipped & (deviations <= tolerance * usual), axis=2)
     return still
 
 
 def _smoother_half(brightness: Floats, roughness: Floats) -> Mask:
-    """Choose among patches of like brightness, since the mean of an edge is off the curve."""
-    levels = (brightness * (_LEVELS - 1)).astype(int)
+    """Choose among patches of like brightness: the mean across an edge lies off the curve."""
+    levels = (brightness * _LEVELS).astype(int)
     usual = np.bincount(levels, roughness) / np.maximum(np.bincount(levels), 1)
-    return roughness <= usual[levels] + _LEAST_DEVIATION
+    return roughness <= usual[levels] + _HALF_CODE
 
 
 def _deviations(means: Floats, still: Floats) -> Floats:
     """Return each patch's largest distance, over the channels, from the mapping of `still`."""
-    darker, brighter = np.sort(still, axis=2)
-    grid = np.linspace(0, 2, 1021)  # a sum of two codes, to half a code
-    sums = np.rint((means[0] + means[1]) * 510).astype(int)
+    grid = np.arange(0, 2 + _HALF_CODE, _HALF_CODE)  # every sum of two codes
+    sums = np.rint((means[0] + means[1]) / _HALF_CODE).astype(int)
     gaps = [
-        np.interp(grid, low + high, high - low)[index]
-        for low, high, index in zip(darker, brighter, sums, strict=True)
+        np.interp(grid, darker + brighter, brighter - darker)[index]
+        for darker, brighter, index in zip(*np.sort(still, axis=2), sums, strict=True)
     ]
     return abs(means[1] - means[0] - gaps).max(axis=0)
 
 
 def _levels(means: Floats) -> Floats:
-    """Average 2 x n paired means into a few levels: rows of darker, brighter and scatter."""
-    ordered = np.sort(means, axis=1)
-    ordered = ordered.compress((ordered[0] > _BLACK) & (ordered[1] < _WHITE), axis=1)
-    levels = (((ordered[0] + ordered[1]) / 2) ** 0.75 * _LEVELS).astype(int)
+    """Average 2 x n paired means into a few levels: rows of darker, brighter and error."""
+    darker, brighter = np.sort(means, axis=1)
+    strays = abs(darker - means[0, np.argsort(means[0] + means[1])])
+    lit = np.minimum(darker, brighter) > _HALF_CODE
+    levels = (((darker + brighter)[lit] / 2) ** 0.75 * _LEVELS).astype(int)  # finer in the toe
     counts = np.bincount(levels)
     full = counts >= _LEAST_PATCHES
-    codes = [np.bincount(levels, row)[full] / counts[full] for row in ordered]
-    return np.stack([*codes, 1.5 / 255 / np.sqrt(counts[full])])
+    darker, brighter, scatter = (
+        np.bincount(levels, row[lit])[full] / counts[full] for row in (darker, brighter, strays)
+    )
+    errors = (scatter + _HALF_CODE) * (_SORTING_BIAS + 2 / np.sqrt(counts[full]))
+    return np.stack([darker, brighter, errors])

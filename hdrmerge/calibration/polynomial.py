@@ -1,25 +1,39 @@
-"""Mitsunaga and Nayar's fit: polynomial curves and exposure ratios, from matched codes."""
+"""Mitsunaga and Nayar's self-calibration: a polynomial for each channel, and exposure ratios.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+Their polynomial is the response f itself. Here it is the departure, in stops, from a base curve:
+
+    log2 f(x) = k log2 base(x) + P(sqrt x)
+
+so that residuals are relative, f is positive, and the curve and the ratios come from one linear
+system instead of by turns. The base, the degree and how far the channels may differ are those
+with the highest marginal likelihood.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
 from hdrmerge.arrays import Floats
-from hdrmerge.calibration.ratios import Equations
+from hdrmerge.calibration.equations import TRUSTED_CODES, Equations
 from hdrmerge.calibration.response import Response, gamma, srgb, typical
 
 _BASES = {"typical": typical, "sRGB": srgb, "gamma": gamma(2.2)}
-_MAX_DEGREE = 12
-_CHANNEL_DEGREE = 3
-_WARP = 0.5
-_EXPONENT_ERROR = 0.4
-_SHAPE_ERROR = 0.5
-_DECAY = 1.5
-_CHANNEL_ERROR = 0.003
-_ROUNDS = 3
-_CHECKED = np.arange(1, 256) / 255  # the codes at which a curve must rise
+_MAX_DEGREE = 12  # enough for the sharp shoulder of a camera's JPEG curve
+_CHANNEL_DEGREE = 4  # of the polynomials by which red and blue differ from green
+_ROUNDS = 4  # of fitting and reweighting
+
+# How large the coefficients are expected to be. Those of P fall quickly with their order: with
+# equal steps, a ripple one step long fits the data as well as none, and must lose.
+_EXPONENT_SPREAD = 0.4
+_SHAPE_SPREADS = np.arange(1, _MAX_DEGREE + 1) ** -2.2
+_CHANNEL_SPREADS = (0.002, 0.02, 0.2)
+_DETERMINED = 0.1  # stops of uncertainty, at most, in a curve that counts as measured
+
+# Coefficients are in this order: one for each base, P's, and then red's and blue's own.
+_SHARED = len(_BASES) + _MAX_DEGREE
+_LOW_ORDERS = slice(len(_BASES), len(_BASES) + _CHANNEL_DEGREE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,69 +42,94 @@ class Polynomial:
     degree: int
     coefficients: Floats
     covariance: Floats
+    cost: float  # -2 log of the marginal likelihood
+    determined: bool = True  # if not, it is a typical camera's curve but for the codes matched
 
     def response(self, white: float) -> Response:
+        """Return the curves for a camera that clips at the share `white` of its top code."""
+
         def curve(codes: Floats) -> Floats:
-            shares = np.clip(codes[:, 0] / white, 1e-9, 1)
-            terms = _terms(shares)
-            stops = terms @ _by_channel(self.coefficients)
-            return np.maximum.accumulate(2 ** (stops - stops[-1])) * (codes > 0)
+            stops = _terms(np.clip(codes[:, 0] / white, 1e-9, 1)) @ self._by_channel()
+            rising = np.maximum.accumulate(2**stops) * (codes > 0)
+            return rising / rising[-1]
 
         return Response.of(curve)
 
+    def rises(self) -> bool:
+        return bool((np.diff(_EVERY_CODE @ self._by_channel(), axis=0) > 0).all())
 
-def fit_polynomial(brackets: Sequence[Equations]) -> tuple[Polynomial, list[Equations]]:
+    def uncertainty(self) -> float:
+        """Return the standard error of the curve's shape over the trusted codes, in stops."""
+        terms = _EVERY_CODE[TRUSTED_CODES[0] - 1 : TRUSTED_CODES[1]]
+        terms = terms - terms.mean(axis=0)
+        return float(np.sqrt((terms @ self.covariance[:_SHARED, :_SHARED] * terms).sum(1).mean()))
+
+    def _by_channel(self) -> Floats:
+        each = np.repeat(self.coefficients[:_SHARED, None], 3, axis=1)
+        each[_LOW_ORDERS, ::2] += self.coefficients[_SHARED:].reshape(2, -1).T
+        return each
+
+
+def fit_polynomial(brackets: Sequence[Equations]) -> tuple[Polynomial, Sequence[Equations]]:
+    """Fit one curve to all the brackets. Return it, and their equations as last weighted."""
     columns = [_columns(bracket) for bracket in brackets]
-    for remaining in reversed(range(_ROUNDS)):
-        normal = sum(b.marginal(c) for b, c in zip(brackets, columns, strict=True))
-        fit = _most_probable(np.asarray(normal))
-        if remaining:
-            brackets = [b.reweighted(fit.response(b.matches.white)) for b in brackets]
-    return fit, list(brackets)
+
+    def fit() -> Polynomial:
+        normals = [b.normal_matrix(c) for b, c in zip(brackets, columns, strict=True)]
+        return _most_probable(np.sum(normals, axis=0))
+
+    for _ in range(_ROUNDS - 1):
+        polynomial = fit()
+        brackets = [b.reweighted(polynomial.response(b.matches.white)) for b in brackets]
+    return fit(), brackets
 
 
 def _terms(codes: Floats) -> Floats:
+    """Return codes x shared coefficients: what each coefficient adds to log2 f."""
     bases = [np.log2(base(codes)) for base in _BASES.values()]
-    return np.column_stack([*bases, chebvander(2 * codes**_WARP - 1, _MAX_DEGREE)[:, 1:]])
+    return np.column_stack([*bases, chebvander(2 * np.sqrt(codes) - 1, _MAX_DEGREE)[:, 1:]])
 
 
-_SHARED = len(_BASES) + _MAX_DEGREE
-_OWN = slice(len(_BASES), len(_BASES) + _CHANNEL_DEGREE)
-
-
-def _by_channel(coefficients: Floats) -> Floats:
-    each = np.repeat(coefficients[:_SHARED, None], 3, axis=1)
-    each[_OWN, ::2] += coefficients[_SHARED:].reshape(2, -1).T
-    return each
+_EVERY_CODE = _terms(np.arange(1, 256) / 255)
 
 
 def _columns(bracket: Equations) -> Floats:
+    """Return the matrix that takes the coefficients, followed by a 1, to each step's excess."""
     darker, brighter = bracket.matches.codes
     shared = _terms(brighter) - _terms(darker)
-    own = [shared[:, _OWN] * (bracket.matches.channels == channel)[:, None] for channel in (0, 2)]
-    return np.column_stack([shared, *own, -bracket.steps])
+    red, _, blue = np.eye(3)[:, bracket.matches.channels, None] * shared[:, _LOW_ORDERS]
+    return np.column_stack([shared, red, blue, -bracket.steps])
 
 
 def _most_probable(normal: Floats) -> Polynomial:
-    candidates = [
-        _candidate(normal, base, degree) for base in _BASES for degree in range(_MAX_DEGREE + 1)
-    ]
-    rises = np.diff(_terms(_CHECKED), axis=0)
-    candidates.sort(key=lambda candidate: candidate[0])
-    return next(fit for _, fit in candidates if (rises @ _by_channel(fit.coefficients) > 0).all())
+    least, usual, _ = _CHANNEL_SPREADS
+    determined = _solve(normal, "typical", _MAX_DEGREE, usual).uncertainty() <= _DETERMINED
+    bases = list(_BASES) if determined else ["typical"]
+    degrees = range(_MAX_DEGREE + 1)
+    best = _best(_solve(normal, base, degree, least) for base in bases for degree in degrees)
+    best = _best(_solve(normal, best.base, best.degree, spread) for spread in _CHANNEL_SPREADS)
+    return replace(best, determined=determined)
 
 
-def _candidate(normal: Floats, base: str, degree: int) -> tuple[float, Polynomial]:
-    index = list(_BASES).index(base)
-    mean, spread = np.zeros(len(normal)), np.zeros(len(normal) - 1)
-    mean[[index, -1]] = 1
-    spread[index] = _EXPONENT_ERROR
-    spread[len(_BASES) : len(_BASES) + degree] = _SHAPE_ERROR / np.arange(1, degree + 1) ** _DECAY
-    spread[_SHARED:] = _CHANNEL_ERROR if degree else 0
-    precision = normal[:-1, :-1] * np.outer(spread, spread) + np.eye(len(spread))
-    inverse = np.linalg.inv(precision)
-    pull = spread * (normal[:-1] @ mean)
-    change = inverse @ pull
-    cost = mean @ normal @ mean - pull @ change + np.linalg.slogdet(precision)[1]
-    covariance = inverse * np.outer(spread, spread)
-    return cost, Polynomial(base, degree, mean[:-1] - spread * change, covariance)
+def _best(candidates: Iterable[Polynomial]) -> Polynomial:
+    ranked = sorted(candidates, key=lambda candidate: candidate.cost)
+    return next((candidate for candidate in ranked if candidate.rises()), ranked[0])
+
+
+def _solve(normal: Floats, base: str, degree: int, channel_spread: float) -> Polynomial:
+    """Return the most probable coefficients, under a Gaussian prior around the base curve."""
+    chosen = np.array([name == base for name in _BASES], float)
+    shape = _SHAPE_SPREADS * (np.arange(_MAX_DEGREE) < degree)
+    own = channel_spread * _SHAPE_SPREADS[:_CHANNEL_DEGREE] ** _OWN_DECAY
+    spreads = np.concatenate([_EXPONENT_SPREAD * chosen, shape, own, own])
+    start = np.concatenate([chosen, np.zeros(len(spreads) - len(chosen)), [1]])
+    scales = np.outer(spreads, spreads)
+    precision = normal[:-1, :-1] * scales + np.eye(len(spreads))
+    covariance = np.linalg.inv(precision) * scales
+    pull = normal[:-1] @ start
+    change = covariance @ pull
+    cost = start @ normal @ start - pull @ change + np.linalg.slogdet(precision)[1]
+    return Polynomial(base, degree, start[:-1] - change, covariance, cost)
+
+
+_OWN_DECAY = 0.5
