@@ -13,7 +13,7 @@ from hdrmerge.errors import InputError
 from hdrmerge.parallel import thread_map
 
 HDR_SUFFIXES = (".exr", ".hdr")
-PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png")
 LONGEST_SIDE = 2048  # Larger pictures are reduced, so that a thousand still fit in memory.
 MEAN_LEVEL = 0.5  # Pictures are scaled to this, which centres them in float16's range.
 HELD_OUT = 10  # One picture in this many is kept for validation.
@@ -91,7 +91,8 @@ def _read_image(path: Path) -> Floats:
 
 
 def _read_photo(path: Path) -> Floats:
-    codes = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
-    if codes is None:
-        raise InputError(f"{path} cannot be decoded. Remove it from the folder.")
-    return _compact((codes[..., ::-1] / np.float32(255)) ** 2.2)
+    from hdrmerge.read.formats import decode, read_header
+    from hdrmerge.read.pixels import to_codes
+
+    codes = to_codes(decode(read_header(path)))
+    return _compact((codes / np.float32(np.iinfo(codes.dtype).max)) ** 2.2)
