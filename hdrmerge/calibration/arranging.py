@@ -9,8 +9,11 @@ import numpy as np
 
 from hdrmerge.arrays import Floats
 from hdrmerge.bracket import Bracket, Frame
-from hdrmerge.calibration.exposures import expose, measure_staircase
+from hdrmerge.calibration.claims import users_claims
+from hdrmerge.calibration.exposures import Exposed, found_exposures, given_exposures
 from hdrmerge.calibration.likeness import same_scene, thumbnail
+from hdrmerge.calibration.response import TYPICAL
+from hdrmerge.calibration.staircase import Staircase
 from hdrmerge.calibration.stated import stated_response
 from hdrmerge.errors import BracketError, UsageError
 from hdrmerge.options import Options
@@ -22,10 +25,9 @@ _CLIPPED = 0.98  # of the top code: JPEG and some cameras leave clipped areas a 
 def arrange(shots: Shots, options: Options) -> Bracket:
     """Give each frame its exposure, sort them from dark to bright and choose the reference."""
     thumbnails = [thumbnail(frame.proxy) for frame in shots.frames]
-    response = stated_response(options.response, shots.frames[0])
-    stairs = measure_staircase(shots.frames, thumbnails, response)
-    _refuse_other_scenes(shots.frames, thumbnails, stairs.order)
-    frames, warnings = expose(shots, options, stairs)
+    assumed = stated_response(options.response, shots.frames[0]) or TYPICAL
+    stairs = Staircase.of(shots.frames, thumbnails, assumed)
+    frames, warnings = _exposures(shots, options, thumbnails, stairs)
     ranks = sorted(range(len(frames)), key=lambda rank: frames[rank].stops)
     middle = frames[ranks[middle_index(len(frames))]].stops
     frames = [replace(frames[rank], stops=frames[rank].stops - middle) for rank in ranks]
@@ -43,16 +45,25 @@ def middle_index(count: int) -> int:
     return (count - 1) // 2
 
 
-def _refuse_other_scenes(
-    frames: Sequence[Frame], thumbnails: Sequence[Floats], order: Sequence[int]
-) -> None:
-    for darker, brighter in pairwise(order):
+def _exposures(
+    shots: Shots, options: Options, thumbnails: Sequence[Floats], stairs: Staircase
+) -> Exposed:
+    frames, given = shots.frames, users_claims(shots.frames, options)
+    for darker, brighter in pairwise(stairs.order):
         if not same_scene(thumbnails[darker], thumbnails[brighter]):
             raise BracketError(
                 f"{frames[darker].name} and {frames[brighter].name} show different scenes, so "
-                "this is not a bracket. Give the frames of one scene, or use `hdrmerge batch` "
-                "for a folder of several brackets."
+                "this is not a bracket. Give the frames of one scene or, for a folder of several "
+                "brackets, use `hdrmerge batch`."
             )
+    if given:
+        return given_exposures(frames, given, options.times, stairs)
+    if stairs.level:
+        raise BracketError(
+            f"{frames[0].name} to {frames[-1].name}: not a bracket, since all {len(frames)} frames "
+            "have the same exposure. Give frames of one scene from dark to bright."
+        )
+    return found_exposures(shots, stairs)
 
 
 def _default_reference(frames: Sequence[Frame]) -> int:

@@ -3,7 +3,6 @@
 Each match says: log2 f(brighter code) - log2 f(darker code) = the stops between its frames.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,6 +16,7 @@ from hdrmerge.calibration.matches import Matches, match_frames
 from hdrmerge.calibration.response import Response
 
 TRUSTED_CODES = (16, 245)  # of 255; a curve is judged between these
+POOR_RESIDUAL = 0.15  # stops; frames that disagree by more can show seams
 
 # How many stops a stated exposure, an estimated one and a channel's gain are usually off.
 _STATED_ERROR, _ESTIMATED_ERROR, _GAIN_ERROR = 0.03, 0.5, 0.1
@@ -27,6 +27,7 @@ _OUTLIER = 2.5  # standard deviations at which the weight of a match, or of a ta
 _MEDIAN_SQUARE = 0.455  # of a standard normal variable
 _LEAST_VARIANCE = 0.05  # of the expected one, for frames that fit suspiciously well
 _REDUNDANCY = 4  # neighbouring matches share their errors; this many count as one
+_ACROSS_LEVELS = 100  # how much less sure of a frame's exposure its matches are than they claim
 _HELD = 1e8  # the weight of an equation that must hold
 
 
@@ -61,15 +62,14 @@ class Equations:
         return excess - self._design @ (self._solver @ excess)
 
     def residual(self, response: Response) -> float:
-        """Return the RMS of the residuals, outliers included; 0 if there are none to judge by."""
-        weights = _weights(self.matches, response) * self.trusted
-        return math.sqrt(weights @ self.residuals(response) ** 2 / (weights.sum() or 1))
+        """Return the residuals' RMS, each weighted by its precision, outliers included."""
+        return float(self._rms(response, np.ones((1, len(self.matches)), bool))[0])
 
-    @property
-    def trusted(self) -> Mask:
-        """The matches whose codes both lie within TRUSTED_CODES."""
-        codes = self.matches.codes * 255
-        return (codes[0] >= TRUSTED_CODES[0]) & (codes[1] <= TRUSTED_CODES[1])
+    def step_residuals(self, response: Response) -> Floats:
+        """Return the same between each frame and the next."""
+        darker, brighter = self.matches.frames
+        steps = np.arange(len(self.frames) - 1)[:, None]
+        return self._rms(response, (darker <= steps) & (steps < brighter))
 
     def normal_matrix(self, columns: Floats) -> Floats:
         """Return the normal matrix of more unknowns' `columns`, with these ones solved away."""
@@ -83,6 +83,11 @@ class Equations:
         weights /= _REDUNDANCY * (max(usual, _LEAST_VARIANCE) + squares / _OUTLIER**2)
         spreads = np.hypot(_usual_spreads(self.frames), self.corrections(response) / _OUTLIER)
         return replace(self, weights=weights, spreads=spreads)
+
+    def _rms(self, response: Response, groups: Mask) -> Floats:
+        unclipped = self.matches.codes[1] * 255 <= TRUSTED_CODES[1]
+        weights = groups * unclipped * _weights(self.matches, response)
+        return np.sqrt(weights @ self.residuals(response) ** 2 / (weights.sum(axis=1) + 1e-9))
 
     def _excess(self, response: Response) -> Floats:
         darker, brighter = _stops(self.matches, response)
@@ -112,12 +117,9 @@ class Equations:
         Frames count as far as both their tags and their pixels can be believed.
         """
         evidence = self.weights @ abs(self._design[:, ::3]) + 1e-9
-        trust = 1 / (self.spreads[:, 0] ** 2 + _EVIDENCE / evidence)
+        trust = 1 / (self.spreads[:, 0] ** 2 + _ACROSS_LEVELS / evidence)
         stops = np.array([frame.stops for frame in self.frames])
         return trust / trust.sum() * (stops - np.average(stops, weights=trust))
-
-
-_EVIDENCE = 100
 
 
 def _usual_spreads(frames: Sequence[Frame]) -> Floats:

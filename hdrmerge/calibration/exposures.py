@@ -1,183 +1,91 @@
 """Choosing each frame's exposure: the first claim that the pixels support, else an estimate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from hdrmerge.arrays import Floats, Mask
+from hdrmerge.arrays import Floats
 from hdrmerge.bracket import ExposureSource, Frame
-from hdrmerge.calibration.claims import (
-    WIDEST_SPAN,
-    Claim,
-    exif_claims,
-    sidecar_claims,
-    users_claims,
-)
-from hdrmerge.calibration.likeness import brightness_step
-from hdrmerge.calibration.response import TYPICAL, Response
-from hdrmerge.errors import BracketError
-from hdrmerge.options import Options
+from hdrmerge.calibration.claims import Claim, exif_claims, sidecar_claims
+from hdrmerge.calibration.staircase import Staircase
 from hdrmerge.shots import Shots, Sidecar
 
-_ONE_EXPOSURE = 0.15  # stops; cameras bracket by a third of a stop or more
-# What a stop looks like through the assumed curve: least in linear files, most in plain sRGB.
-_CONTRAST_RANGE = (0.4, 1.8)
-_SLACK_STOPS, _SLACK_SHARE = 0.35, 0.4  # by how much a step may look wrong: stops, plus its share
-_UNSEEN_STEP = 2.0  # the guess between frames that share no well-exposed part: a common setting
+Exposed = tuple[list[Frame], list[str]]  # frames in the staircase's order, and warnings
 
 
-@dataclass(frozen=True, eq=False)
-class Staircase:
-    """How bright the frames look."""
-
-    order: Sequence[int]  # from dark to bright
-    steps: Floats  # stops between neighbours in that order; NaN where they cannot be compared
-
-    def estimate(self) -> Floats:
-        """Return stops for the frames in `order`."""
-        seen = self.steps[np.isfinite(self.steps)]
-        guess = np.median(seen) if len(seen) else _UNSEEN_STEP
-        return np.concatenate([[0], np.cumsum(np.nan_to_num(self.steps, nan=guess))])
-
-
-def measure_staircase(
-    frames: Sequence[Frame], thumbnails: Sequence[Floats], response: Response | None
-) -> Staircase:
-    order = sorted(range(len(frames)), key=lambda i: (thumbnails[i].mean(), frames[i].name))
-    steps = [
-        brightness_step(thumbnails[darker], thumbnails[brighter], response or TYPICAL)
-        for darker, brighter in pairwise(order)
+def given_exposures(
+    frames: Sequence[Frame],
+    given: Sequence[Claim],
+    times: Sequence[float] | None,
+    stairs: Staircase,
+) -> Exposed:
+    """Take the user's word, whatever the pixels say."""
+    verdict = stairs.judge(given)
+    seconds = _believable_times(frames, stairs) if times is None else list(map(float, times))
+    exposed = [
+        _exposed(frames[index], stops, "option", seconds[index])
+        for index, stops in zip(stairs.order, verdict.stops, strict=True)
     ]
-    return Staircase(order, np.maximum(np.array(steps, float), 0))
-
-
-def expose(shots: Shots, options: Options, stairs: Staircase) -> tuple[list[Frame], list[str]]:
-    """Return the frames, in the staircase's order, with stops from any origin; and warnings."""
-    frames = [shots.frames[index] for index in stairs.order]
-    if given := users_claims(shots.frames, options):
-        return _as_the_user_says(frames, given, stairs)
-    _refuse_one_exposure(frames, stairs)
-    tags = exif_claims(shots.frames)
-    verdicts = [_judge(claims, stairs) for claims in (tags, sidecar_claims(shots)) if claims]
-    best = max(verdicts, key=lambda verdict: verdict.supported.sum(), default=None)
-    if best is None or best.supported.sum() <= max(1, len(frames) / 2):
-        warnings = _sidecar_warnings(shots.sidecar) + [_all_estimated(frames, bool(tags))]
-        return _with_stops(frames, stairs.estimate(), ["estimate"] * len(frames)), warnings
-    warnings = [_one_estimated(frames[i], best.source) for i in np.flatnonzero(~best.supported)]
-    if tags and best.source != "exif" and np.isfinite(tags[0].stops).all():
-        warnings.append("The pixels contradict the exposure tags, so exposure.txt is used.")
-    sources: list[ExposureSource] = [best.source if ok else "estimate" for ok in best.supported]
-    return _with_stops(frames, best.mended(stairs), sources), warnings
-
-
-@dataclass(frozen=True, eq=False)
-class _Verdict:
-    """A claim held against the pixels, for the frames from dark to bright."""
-
-    source: ExposureSource
-    stops: Floats
-    supported: Mask
-    contrast: float  # the stops that one claimed stop looks like
-    misfit: float
-
-    def mended(self, stairs: Staircase) -> Floats:
-        """Keep the supported stops, and place the other frames among them by their looks."""
-        looks = stairs.estimate() / self.contrast
-        offsets = (self.stops - looks)[self.supported]
-        placed = looks + np.interp(looks, looks[self.supported], offsets)
-        return np.where(self.supported, self.stops, placed)
-
-
-def _judge(readings: Sequence[Claim], stairs: Staircase) -> _Verdict:
-    """Return the verdict on the reading that the pixels support best."""
-    verdicts = [_verdict(claim, stairs) for claim in readings]
-    return min(verdicts, key=lambda verdict: (-verdict.supported.sum(), verdict.misfit))
-
-
-def _verdict(claim: Claim, stairs: Staircase) -> _Verdict:
-    stops = claim.stops[list(stairs.order)]
-    claimed = np.diff(stops)
-    telling = (claimed > _ONE_EXPOSURE) & np.isfinite(stairs.steps)
-    ratios = stairs.steps[telling] / claimed[telling]
-    contrast = float(np.clip(np.median(ratios), *_CONTRAST_RANGE)) if telling.any() else 1.0
-    supported = _longest_agreeing_run(stops, stairs, contrast)
-    if not supported.any() or not _ONE_EXPOSURE < np.ptp(stops[supported]) <= WIDEST_SPAN:
-        supported[:] = False
-    misfit = float(np.nansum(abs(stairs.steps - claimed)))
-    return _Verdict(claim.source, stops, supported, contrast, misfit)
-
-
-def _longest_agreeing_run(stops: Floats, stairs: Staircase, contrast: float) -> Mask:
-    """Find the most frames of which each is as much brighter than the last as it claims."""
-
-    def agree(darker: int, brighter: int) -> bool:
-        claimed = stops[brighter] - stops[darker]
-        seen = stairs.steps[darker:brighter] / contrast
-        excess = claimed - np.nansum(seen)
-        slack = _SLACK_STOPS + _SLACK_SHARE * min(abs(claimed), np.nansum(seen))
-        if np.isnan(seen).any():  # Black or white frames can be in any order, and any way apart.
-            return brighter == darker + 1 or excess > -slack
-        return abs(excess) < slack
-
-    runs: list[list[int]] = []
-    for index in map(int, np.flatnonzero(np.isfinite(stops))):
-        earlier = [run for run in runs if agree(run[-1], index)]
-        runs.append([*max(earlier, key=len, default=[]), index])
-    return np.isin(np.arange(len(stops)), max(runs, key=len))
-
-
-def _as_the_user_says(
-    frames: Sequence[Frame], readings: Sequence[Claim], stairs: Staircase
-) -> tuple[list[Frame], list[str]]:
-    verdict = _judge(readings, stairs)
     doubt = (
         "The frames' brightness does not follow the exposures given. They are used all the same; "
         "check that they are in the order of the frames."
     )
-    exposed = _with_stops(frames, verdict.stops, ["option"] * len(frames))
     return exposed, [] if verdict.supported.all() else [doubt]
 
 
-def _with_stops(
-    frames: Sequence[Frame], stops: Floats, sources: Sequence[ExposureSource]
-) -> list[Frame]:
-    # Rounded, so that settings that give one exposure compare as equal.
-    return [
-        replace(frame, stops=round(float(value), 9), source=source)
-        for frame, value, source in zip(frames, stops, sources, strict=True)
+def found_exposures(shots: Shots, stairs: Staircase) -> Exposed:
+    """Take the tags or exposure.txt, where most frames agree with them; estimate the rest."""
+    frames = [shots.frames[index] for index in stairs.order]
+    sources = exif_claims(shots.frames), sidecar_claims(shots)
+    verdicts = [stairs.judge(readings) for readings in sources if readings]
+    best = max(verdicts, key=lambda verdict: verdict.supported.sum(), default=None)
+    tagged = all(frame.tags.seconds for frame in frames)
+    if best is None or best.supported.sum() <= len(frames) / 2:
+        return _estimated(frames, stairs.estimate(), tagged, shots.sidecar)
+    exposed = [
+        _exposed(frame, stops, best.source if supported else "estimate")
+        for frame, stops, supported in zip(frames, best.mended(), best.supported, strict=True)
     ]
+    warnings = [
+        _overruled(f, best.source) for f, ok in zip(frames, best.supported, strict=True) if not ok
+    ]
+    if tagged and best.source != "exif":
+        warnings.append("The pixels contradict the exposure tags, so exposure.txt is used.")
+    return exposed, warnings
 
 
-def _refuse_one_exposure(frames: Sequence[Frame], stairs: Staircase) -> None:
-    first, last = frames[0], frames[-1]
-    blank = np.isnan(stairs.steps).all() and abs(last.proxy.mean() - first.proxy.mean()) < 1
-    if blank or stairs.steps.sum() < _ONE_EXPOSURE:
-        raise BracketError(
-            f"{first.name} to {last.name}: not a bracket, since all {len(frames)} frames are "
-            "equally bright. Give frames of one scene at different exposures."
-        )
+def _believable_times(frames: Sequence[Frame], stairs: Staircase) -> Sequence[float | None]:
+    tags = exif_claims(frames)
+    sound = tags and stairs.judge(tags).supported.all()
+    return [frame.tags.seconds if sound else None for frame in frames]
 
 
-def _sidecar_warnings(sidecar: Sidecar | None) -> list[str]:
-    if sidecar is None:
-        return []
-    reason = sidecar.fault or "the pixels support its values neither as stops nor as seconds"
-    return [f"{sidecar.path} is not used: {reason}."]
+def _exposed(
+    frame: Frame, stops: float, source: ExposureSource, seconds: float | None = None
+) -> Frame:
+    """Set the exposure. A time tag that was not believed is replaced, lest it reach an output."""
+    tags = frame.tags if source == "exif" else replace(frame.tags, seconds=seconds)
+    # Rounded, so that different settings for one exposure compare as equal.
+    return replace(frame, stops=round(float(stops), 9), source=source, tags=tags)
 
 
-def _all_estimated(frames: Sequence[Frame], tagged: bool) -> str:
-    complete = all(frame.tags.seconds for frame in frames)
-    reason = "The pixels contradict the" if tagged and complete else "The frames lack"
-    return (
-        f"{reason} exposure tags, so the exposures are an estimate from the pixels. "
-        "If you know them, give --times or --stops."
-    )
+def _estimated(
+    frames: Sequence[Frame], stops: Floats, tagged: bool, sidecar: Sidecar | None
+) -> Exposed:
+    reason = "The pixels contradict the" if tagged else "The frames lack"
+    warnings = [
+        f"{reason} exposure tags, so the exposures are an estimate from the pixels and a typical "
+        "camera's curve. If you know them, give --times or --stops."
+    ]
+    if sidecar:
+        fault = sidecar.fault or "the pixels support its values neither as stops nor as seconds"
+        warnings.insert(0, f"{sidecar.path} is not used: {fault}.")
+    return [
+        _exposed(f, value, "estimate") for f, value in zip(frames, stops, strict=True)
+    ], warnings
 
 
-def _one_estimated(frame: Frame, source: ExposureSource) -> str:
+def _overruled(frame: Frame, source: ExposureSource) -> str:
     if source != "exif":
         reason = f"its pixels contradict its line in {source}"
     elif frame.tags.seconds:

@@ -64,7 +64,9 @@ def match_frames(frames: Sequence[Frame]) -> Matches:
 
 
 def _pairs(frames: Sequence[Frame]) -> list[tuple[int, int]]:
-    skips = [i for i in range(2, len(frames)) if frames[i].stops - frames[i - 2].stops < _WIDEST_SKIP]
+    skips = [
+        i for i in range(2, len(frames)) if frames[i].stops - frames[i - 2].stops < _WIDEST_SKIP
+    ]
     return [(i - 1, i) for i in range(1, len(frames))] + [(i - 2, i) for i in skips]
 
 
@@ -87,7 +89,11 @@ def _patches(frame: Frame, places: Floats) -> _Patches:
     pixels = cv2.remap(frame.proxy, x, y, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
     means, lows, peaks = (
         np.ascontiguousarray(values.T, np.float32) / frame.top_code
-        for values in (pixels.mean(axis=0, dtype=np.float32), pixels.min(axis=0), pixels.max(axis=0))
+        for values in (
+            pixels.mean(axis=0, dtype=np.float32),
+            pixels.min(axis=0),
+            pixels.max(axis=0),
+        )
     )
     return _Patches(means, peaks.max(axis=0), (peaks - lows).sum(axis=0), covered)
 

@@ -5,11 +5,10 @@ Their polynomial is the response f itself. Here it is the departure, in stops, f
     log2 f(x) = k log2 base(x) + P(sqrt x)
 
 so that residuals are relative, f is positive, and the curve and the ratios come from one linear
-system instead of by turns. The base, the degree and how far the channels may differ are those
-with the highest marginal likelihood.
+system instead of by turns. The base and the degree are those with the highest marginal likelihood.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,14 +20,17 @@ from hdrmerge.calibration.response import Response, gamma, srgb, typical
 
 _BASES = {"typical": typical, "sRGB": srgb, "gamma": gamma(2.2)}
 _MAX_DEGREE = 12  # enough for the sharp shoulder of a camera's JPEG curve
-_CHANNEL_DEGREE = 4  # of the polynomials by which red and blue differ from green
+_CHANNEL_DEGREE = 6  # of the polynomials by which red and blue differ from green
 _ROUNDS = 4  # of fitting and reweighting
 
 # How large the coefficients are expected to be. Those of P fall quickly with their order: with
 # equal steps, a ripple one step long fits the data as well as none, and must lose.
 _EXPONENT_SPREAD = 0.4
 _SHAPE_SPREADS = np.arange(1, _MAX_DEGREE + 1) ** -2.2
-_CHANNEL_SPREADS = (0.002, 0.02, 0.2)
+# Cameras keep grey grey, so their channels share a curve. Colourful scenes suggest otherwise, and
+# following them would tint the picture: channels part only if that removes nearly all the misfit.
+_CLOSE_CHANNELS, _FREE_CHANNELS = 0.003, 5
+_MISFIT_LEFT = 0.1
 _DETERMINED = 0.1  # stops of uncertainty, at most, in a curve that counts as measured
 
 # Coefficients are in this order: one for each base, P's, and then red's and blue's own.
@@ -42,7 +44,8 @@ class Polynomial:
     degree: int
     coefficients: Floats
     covariance: Floats
-    cost: float  # -2 log of the marginal likelihood
+    misfit: float  # chi-squared, with the prior's part
+    complexity: float  # with the misfit, -2 log of the marginal likelihood
     determined: bool = True  # if not, it is a typical camera's curve but for the codes matched
 
     def response(self, white: float) -> Response:
@@ -70,7 +73,7 @@ class Polynomial:
         return each
 
 
-def fit_polynomial(brackets: Sequence[Equations]) -> tuple[Polynomial, Sequence[Equations]]:
+def fit_polynomial(brackets: Sequence[Equations]) -> tuple[Polynomial, list[Equations]]:
     """Fit one curve to all the brackets. Return it, and their equations as last weighted."""
     columns = [_columns(bracket) for bracket in brackets]
 
@@ -81,7 +84,7 @@ def fit_polynomial(brackets: Sequence[Equations]) -> tuple[Polynomial, Sequence[
     for _ in range(_ROUNDS - 1):
         polynomial = fit()
         brackets = [b.reweighted(polynomial.response(b.matches.white)) for b in brackets]
-    return fit(), brackets
+    return fit(), list(brackets)
 
 
 def _terms(codes: Floats) -> Floats:
@@ -102,25 +105,26 @@ def _columns(bracket: Equations) -> Floats:
 
 
 def _most_probable(normal: Floats) -> Polynomial:
-    least, usual, _ = _CHANNEL_SPREADS
-    determined = _solve(normal, "typical", _MAX_DEGREE, usual).uncertainty() <= _DETERMINED
+    determined = _solve(normal, "typical", _MAX_DEGREE).uncertainty() <= _DETERMINED
     bases = list(_BASES) if determined else ["typical"]
-    degrees = range(_MAX_DEGREE + 1)
-    best = _best(_solve(normal, base, degree, least) for base in bases for degree in degrees)
-    best = _best(_solve(normal, best.base, best.degree, spread) for spread in _CHANNEL_SPREADS)
+    candidates = [
+        _solve(normal, base, degree) for base in bases for degree in range(_MAX_DEGREE + 1)
+    ]
+    candidates.sort(key=lambda candidate: candidate.misfit + candidate.complexity)
+    best = next((candidate for candidate in candidates if candidate.rises()), candidates[0])
+    parted = _solve(normal, best.base, best.degree, _FREE_CHANNELS)
+    if determined and parted.misfit < _MISFIT_LEFT * best.misfit and parted.rises():
+        return parted
     return replace(best, determined=determined)
 
 
-def _best(candidates: Iterable[Polynomial]) -> Polynomial:
-    ranked = sorted(candidates, key=lambda candidate: candidate.cost)
-    return next((candidate for candidate in ranked if candidate.rises()), ranked[0])
-
-
-def _solve(normal: Floats, base: str, degree: int, channel_spread: float) -> Polynomial:
+def _solve(
+    normal: Floats, base: str, degree: int, channel_spread: float = _CLOSE_CHANNELS
+) -> Polynomial:
     """Return the most probable coefficients, under a Gaussian prior around the base curve."""
     chosen = np.array([name == base for name in _BASES], float)
     shape = _SHAPE_SPREADS * (np.arange(_MAX_DEGREE) < degree)
-    own = channel_spread * _SHAPE_SPREADS[:_CHANNEL_DEGREE] ** _OWN_DECAY
+    own = channel_spread * _SHAPE_SPREADS[:_CHANNEL_DEGREE]
     spreads = np.concatenate([_EXPONENT_SPREAD * chosen, shape, own, own])
     start = np.concatenate([chosen, np.zeros(len(spreads) - len(chosen)), [1]])
     scales = np.outer(spreads, spreads)
@@ -128,8 +132,5 @@ def _solve(normal: Floats, base: str, degree: int, channel_spread: float) -> Pol
     covariance = np.linalg.inv(precision) * scales
     pull = normal[:-1] @ start
     change = covariance @ pull
-    cost = start @ normal @ start - pull @ change + np.linalg.slogdet(precision)[1]
-    return Polynomial(base, degree, start[:-1] - change, covariance, cost)
-
-
-_OWN_DECAY = 0.5
+    misfit, complexity = start @ normal @ start - pull @ change, np.linalg.slogdet(precision)[1]
+    return Polynomial(base, degree, start[:-1] - change, covariance, misfit, complexity)

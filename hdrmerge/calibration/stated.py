@@ -1,6 +1,9 @@
 """The response that --response, or the frames' format, states."""
 
+from pathlib import Path
+
 from hdrmerge.bracket import Frame
+from hdrmerge.calibration.files import SUFFIXES, read_response
 from hdrmerge.calibration.response import Response, gamma, srgb
 from hdrmerge.errors import UsageError
 
@@ -8,14 +11,26 @@ _GAMMA_RANGE = (0.2, 5.0)  # wider than any encoding in use
 
 
 def stated_response(name: str, frame: Frame) -> Response | None:
-    """Return the response that `name` means for such a frame; None if it is to be fitted."""
-    if name == "auto":
-        return stated_response(frame.encoding, frame) if frame.encoding else None
+    """Return the response to use for such a frame; None if it is to be fitted.
+
+    The codes of RAW and floating-point frames are of our own making, so their encoding wins.
+    """
+    asked = None if name == "auto" else _named(name)
+    return _named(frame.encoding) if frame.encoding else asked
+
+
+def _named(name: str) -> Response:
     if name == "srgb":
         return Response.of(srgb)
     if name == "linear":
         return Response.of(gamma(1))
-    return Response.of(gamma(_exponent(name)))
+    if name.startswith("gamma:"):
+        return Response.of(gamma(_exponent(name)))
+    if Path(name).suffix.lower() in SUFFIXES:
+        return read_response(Path(name))
+    raise UsageError(
+        f"--response {name}: give auto, srgb, linear, gamma:G, or a .json or .rsp file."
+    )
 
 
 def _exponent(name: str) -> float:
