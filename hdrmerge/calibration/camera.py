@@ -8,9 +8,9 @@ import numpy as np
 from hdrmerge.arrays import Floats
 from hdrmerge.bracket import Bracket
 from hdrmerge.calibration.corrections import corrected
-from hdrmerge.calibration.equations import POOR_RESIDUAL, TRUSTED_CODES, Equations
+from hdrmerge.calibration.equations import POOR_RESIDUAL, Equations
 from hdrmerge.calibration.polynomial import fit_polynomial
-from hdrmerge.calibration.response import TYPICAL, Response
+from hdrmerge.calibration.response import TRUSTED_CODES, TYPICAL, Response
 from hdrmerge.errors import BracketError
 
 

@@ -45,8 +45,8 @@ def _exposure_changes(equations: Equations, response: Response) -> tuple[Floats,
     """
     needed = equations.corrections(response)[:, 0]
     sources = np.array([frame.source for frame in equations.frames])
-    stated = np.flatnonzero(sources != "estimate")
-    if len(stated):
+    stated = np.flatnonzero(sources != "estimate").tolist()
+    if stated:
         needed -= needed[min(stated, key=lambda index: abs(equations.frames[index].stops))]
     if len(stated) == len(needed) and not equations.hold_span:  # A fitted curve needs them all.
         needed *= abs(np.diff(needed)).max() > _least_clear(equations.residual(response))

@@ -13,9 +13,8 @@ import numpy as np
 from hdrmerge.arrays import Floats, Mask
 from hdrmerge.bracket import Frame
 from hdrmerge.calibration.matches import Matches, match_frames
-from hdrmerge.calibration.response import Response
+from hdrmerge.calibration.response import TRUSTED_CODES, Response
 
-TRUSTED_CODES = (16, 245)  # of 255; a curve is judged between these
 POOR_RESIDUAL = 0.15  # stops; frames that disagree by more can show seams
 
 # How many stops a stated exposure, an estimated one and a channel's gain are usually off.

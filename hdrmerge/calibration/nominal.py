@@ -10,34 +10,14 @@ from hdrmerge.tags import Tags
 
 # The numbers that dials show for whole, third and half stops. Times and their reciprocals share
 # one series, and so do ISO speeds divided by 100.
-_WHOLE = (
-    1,
-    2,
-    4,
-    8,
-    15,
-    16,
-    30,
-    32,
-    60,
-    64,
-    120,
-    125,
-    128,
-    250,
-    500,
-    1e3,
-    2e3,
-    4e3,
-    8e3,
-    16e3,
-    32e3,
-)
-_THIRDS = (1.25, 1.3, 1.6, 1 / 0.6, 2.5, 3, 3.2, 1 / 0.3, 5, 6, 6.4, 10, 12.5, 13, 20, 25, 40, 50)
-_THIRDS += (80, 100, 160, 200, 320, 400, 640, 800, 1250, 1600, 2500, 3200, 5e3, 6400, 1e4, 12800)
-_HALVES = (1.4, 1 / 0.7, 1.5, 2.8, 3, 1 / 0.3, 5.6, 6, 10, 11, 20, 22, 45, 90, 180, 350, 750, 1500)
-_HALVES += (3e3, 6e3)
-_SERIES = {3: np.log2(_WHOLE + _THIRDS), 2: np.log2(_WHOLE + _HALVES)}  # by steps to a stop
+_WHOLE = "1 2 4 8 15 16 30 32 60 64 120 125 128 250 500 1000 2000 4000 8000 16000 32000"
+_THIRDS = """1.25 1.3 1.6 0.6 2.5 3 3.2 0.3 5 6 6.4 10 12.5 13 20 25 40 50 80 100 160 200 320 400
+    640 800 1250 1600 2500 3200 5000 6400 10000 12800"""
+_HALVES = "0.7 1.5 3 0.3 6 10 20 45 90 180 350 750 1500 3000 6000"
+_SERIES = {  # stops from 1, by the number of steps to a stop
+    steps: abs(np.log2(np.array(f"{_WHOLE} {between}".split(), float)))
+    for steps, between in ((3, _THIRDS), (2, _HALVES))
+}
 
 _SAME_NUMBER = 0.01  # stops between a tag and the dial's number, as rationals round it
 _APERTURE_ROUNDING = 0.1  # stops between an f-number and its series: f/11 is f/11.3

@@ -15,8 +15,8 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
 from hdrmerge.arrays import Floats
-from hdrmerge.calibration.equations import TRUSTED_CODES, Equations
-from hdrmerge.calibration.response import Response, gamma, srgb, typical
+from hdrmerge.calibration.equations import Equations
+from hdrmerge.calibration.response import TRUSTED_CODES, Response, gamma, srgb, typical
 
 _BASES = {"typical": typical, "sRGB": srgb, "gamma": gamma(2.2)}
 _MAX_DEGREE = 12  # enough for the sharp shoulder of a camera's JPEG curve

@@ -10,6 +10,8 @@ from hdrmerge.arrays import Floats
 
 Curve: TypeAlias = Callable[[Floats], Floats]  # from codes in 0..1 to linear light in 0..1
 
+TRUSTED_CODES = (16, 245)  # of 255; a curve is judged between these
+
 _SAMPLES = 255 * 16 + 1  # every 8-bit code, and enough between them to interpolate 16-bit ones
 
 
@@ -34,6 +36,12 @@ class Response:
         known, codes = np.linspace(0, 1, len(self.samples)), np.linspace(0, 1, top_code + 1)
         columns = [np.interp(codes, known, column) for column in self.samples.T]
         return np.stack(columns, axis=1).astype(np.float32)
+
+    def distance(self, other: "Response") -> float:
+        """Return the standard deviation, in stops, of two responses' ratio; the worst channel's."""
+        first, last = TRUSTED_CODES
+        ours, theirs = (np.maximum(r.table(255)[first : last + 1], 1e-12) for r in (self, other))
+        return float(np.log2(ours / theirs).std(axis=0).max())
 
     def linear(self, codes: Floats, channels: Floats | int = 1) -> Floats:
         """Return the linear value of each code in 0..1, in the channel given for it."""
