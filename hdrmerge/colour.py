@@ -32,6 +32,7 @@ REC2020 = Primaries((0.708, 0.292), (0.170, 0.797), (0.131, 0.046), D65)
 ACES_AP1 = Primaries((0.713, 0.293), (0.165, 0.830), (0.128, 0.044), _ACES_WHITE)
 ACES_AP0 = Primaries((0.7347, 0.2653), (0.0, 1.0), (0.0001, -0.077), _ACES_WHITE)
 RADIANCE = Primaries((0.64, 0.33), (0.29, 0.60), (0.15, 0.06), (1 / 3, 1 / 3))
+LUMENS_PER_WATT = 179  # Radiance's efficacy of white light: a file holds cd/m2 divided by this
 
 # From XYZ to the sharpened cone responses that the Bradford transform scales.
 _BRADFORD = np.array(
@@ -49,9 +50,15 @@ def _white_xyz(white: Chromaticity) -> Floats:
 
 
 def adaptation(source: Chromaticity, target: Chromaticity) -> Matrix:
-    """Return the Bradford transform of XYZ that takes the `source` white to the `target` white."""
-    gains = (_BRADFORD @ _white_xyz(target)) / (_BRADFORD @ _white_xyz(source))
-    return np.linalg.solve(_BRADFORD, gains[:, None] * _BRADFORD)
+    """Return the transform of XYZ that takes the `source` white to the `target` white.
+
+    It is Bradford's, except to and from Radiance's white. Those files are measurements, and
+    Bradford would change the luminance of red by 5 %; scaling X and Z changes none.
+    """
+    measured = any(np.allclose(white, RADIANCE.white, atol=1e-3) for white in (source, target))
+    cones = np.eye(3) if measured else _BRADFORD
+    gains = (cones @ _white_xyz(target)) / (cones @ _white_xyz(source))
+    return np.linalg.solve(cones, gains[:, None] * cones)
 
 
 def to_xyz(primaries: Primaries, white: Chromaticity | None = None) -> Matrix:

@@ -19,6 +19,7 @@ BLACK = -100  # the level of a pixel with no light at all
 
 _RED, _GREEN, _BLUE = np.float32(0.2126), np.float32(0.7152), np.float32(0.0722)  # Rec.709's
 _CURVE_ENTRIES = {8: 8192, 16: 262144}  # by bits; spaced by square root, to resolve the shadows
+_BLEED_FROM = np.float32(0.5)  # of white
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,8 @@ class Tone:
     curve: Callable[[Floats], Floats]  # from light, 0 to `white`, to sRGB codes, 0 to 1
     white: float
     gains: Floats  # stops, for rows x columns x LEVELS; the grid's corners are the picture's
-    hue_held: float = 0.0
+    hue_held: float = 0.0  # 0 applies the curve to each channel; 1 keeps the pixel's hue
+    bleed: float = 0.0  # the share of a channel's light near white that spills into the others
 
 
 def srgb_to_linear(codes: Floats) -> Floats:
@@ -58,19 +60,15 @@ def render(pixels: Floats, tone: Tone, bits: int) -> Codes:
     grid = np.ascontiguousarray(log_gains, np.float32)
     down, across = (_positions(pixels.shape[axis], grid.shape[axis]) for axis in (0, 1))
     darkest = np.float32(LEVELS[0] - tone.exposure)
+    hue_held, bleed = np.float32(tone.hue_held), np.float32(tone.bleed)
 
     def fill(rows: slice) -> None:
         strip = into_gamut(pixels[rows])
         gains = levels_of(strip)
         _look_up(grid, down[rows], across, darkest, gains)
         np.exp(gains, out=gains)
-        _develop(
-            strip.reshape(len(strip), -1),
-            gains,
-            curve,
-            np.float32(tone.hue_held),
-            picture[rows].reshape(len(strip), -1),
-        )
+        lines = len(strip), -1
+        _develop(strip.reshape(lines), gains, curve, hue_held, bleed, picture[rows].reshape(lines))
 
     thread_map(fill, strips(pixels))
     return picture
@@ -120,7 +118,12 @@ def _look_up(
 
 @kernel
 def _develop(
-    rows: Floats, gains: Floats, curve: Floats, hue_held: np.float32, codes: Codes
+    rows: Floats,
+    gains: Floats,
+    curve: Floats,
+    hue_held: np.float32,
+    bleed: np.float32,
+    codes: Codes,
 ) -> None:
     """Fill `codes` from rows of RGB, RGB, ... times their gains, which take white to 1."""
     last, one = np.float32(len(curve) - 1), np.float32(1)
@@ -128,8 +131,10 @@ def _develop(
     for y in range(len(rows)):
         row, gain, line = rows[y], gains[y], codes[y]
         for x in range(len(gain)):
+            top = max(row[3 * x], row[3 * x + 1], row[3 * x + 2]) * gain[x]
+            glow = bleed * max(top - _BLEED_FROM, np.float32(0))
             for c in range(3):
-                roots[3 * x + c] = np.sqrt(min(row[3 * x + c] * gain[x], one)) * last
+                roots[3 * x + c] = np.sqrt(min(row[3 * x + c] * gain[x] + glow, one)) * last
         for x in range(len(gain)):
             r, g, b = roots[3 * x], roots[3 * x + 1], roots[3 * x + 2]
             red, green, blue = curve[np.uint32(r)], curve[np.uint32(g)], curve[np.uint32(b)]

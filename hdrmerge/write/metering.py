@@ -30,10 +30,10 @@ _KEY_FROM, _KEY_TO = (25, 15), (90, 75)
 # from mid-grey is kept, up to a limit in stops.
 _KEPT, _MOST_KEPT = (0.6, 0.35), (1.8, 0.7)
 _SHADOWS_OPENED = (0.75, 1.0)
-# A flat scene, such as a white room, is brightened by up to this many stops, or until its
-# highlights are `_FLAT_HIGHLIGHTS` above mid-grey.
-_MOST_BRIGHTENED = (0.0, 0.6)
-_FLAT_HIGHLIGHTS = 2.6
+# A flat scene, such as a white room, is brightened by up to this many stops, until its walls
+# (this percentile, which lies below windows and lamps) are well above mid-grey.
+_MOST_BRIGHTENED = (0.0, 0.7)
+_WALLS, _WALLS_SHOWN = 80, 1.35
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Reading:
 
 
 # A scene of high contrast, at about the exposure of its middle frame.
-TYPICAL = Reading(exposure=0.4, shadows=3.0, highlights=5.0)
+TYPICAL = Reading(exposure=0.6, shadows=2.3, highlights=5.0)
 
 
 def subject_of(levels: Floats) -> Mask:
@@ -61,11 +61,11 @@ def meter(radiance: Radiance, levels: Floats) -> Reading:
         return night_and_day[0] + day * (night_and_day[1] - night_and_day[0])
 
     ranks = np.linspace(now(_KEY_FROM), now(_KEY_TO), 12)
-    darkest, brightest, *middle = np.percentile(levels, [*_ENDS, *ranks]).tolist()
+    darkest, brightest, walls, *middle = np.percentile(levels, [*_ENDS, _WALLS, *ranks]).tolist()
     key = grey = sum(middle) / len(middle)
     if _has_camera_scale(radiance):
         grey -= now(_MOST_KEPT) * math.tanh(now(_KEPT) * (key - MID_GREY) / now(_MOST_KEPT))
-    grey -= min(max(_FLAT_HIGHLIGHTS - (brightest - grey), 0), now(_MOST_BRIGHTENED))
+    grey -= min(max(_WALLS_SHOWN - (walls - grey), 0), now(_MOST_BRIGHTENED))
     return Reading(MID_GREY - grey, (key - darkest) * now(_SHADOWS_OPENED), brightest - grey)
 
 

@@ -1,6 +1,5 @@
 """The choices that shape what is written."""
 
-import math
 import re
 from dataclasses import dataclass
 
@@ -41,7 +40,7 @@ class OutputOptions:
         rules = {
             "color_space": (self.color_space in COLOR_SPACES, f"one of {', '.join(COLOR_SPACES)}"),
             "look": (self.look in LOOKS, f"one of {', '.join(LOOKS)}"),
-            "luminance_factor": (factor is None or 0 < factor < math.inf, "a number above 0"),
+            "luminance_factor": (factor is None or 1e-6 <= factor <= 1e9, "1e-6 to 1e9"),
             "brightness": (
                 abs(self.brightness) <= MAX_BRIGHTNESS,
                 f"stops from -{MAX_BRIGHTNESS} to {MAX_BRIGHTNESS}",

@@ -4,11 +4,13 @@ The natural look compresses the level of each pixel's surround, so that detail k
 The global look compresses the pixel's own level, so that equal light gets equal colour.
 """
 
+import functools
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
-from hdrmerge.arrays import Codes, Floats
+from hdrmerge.arrays import Codes, Floats, Mask
 from hdrmerge.radiance import Radiance
 from hdrmerge.write.display import LEVELS, Tone, levels_of, linear_to_srgb, render
 from hdrmerge.write.levels import sample
@@ -17,27 +19,29 @@ from hdrmerge.write.options import OutputOptions
 from hdrmerge.write.surround import surround_levels
 
 # The camera's curve is x^n / (x^n + s^n), shaped after a typical JPEG's, with a longer shoulder.
-_CONTRAST, _SHOULDER, _WHITE = 1.5, 0.39, 1.8
+_CONTRAST, _SHOULDER, _WHITE = 1.45, 0.38, 1.7
 _TOE = 0.16  # slope at black; without it, the power would crush deep shadows
 
 # A curve applied to each channel turns bright orange yellow; one that holds the hue turns it
 # salmon. This is the share of the second.
 _HUE_HELD = 0.5
+_BLEED = 0.5  # so that a red sun or lamp is brighter than the yellow glow around it
 
 # All in stops.
-_HIGHLIGHTS_SHOWN = 2.3  # above mid-grey: bright, but still in colour
+_HIGHLIGHTS_SHOWN = 2.05  # above mid-grey: bright, but still in colour
 _BRIGHTEST_HELD = 8.0  # Above this are the sun and lamps,
 _LAMP_SLOPE = 0.3  # which go on rising at this rate, to pure white.
-_SHADOWS_SHOWN = 1.2  # Below the key by more than this, shadows are lifted
-_LIFT_SHARE, _MOST_LIFT = 0.7, 1.8  # by this share of the rest, up to a limit.
-_LIFT_FULL, _LIFT_GONE = 4.0, 9.0  # below mid-grey; deeper still, black stays black
+_SHADOWS_SHOWN = 1.0  # Below the key by more than this, shadows are lifted
+_LIFT_SHARE, _MOST_LIFT = 0.75, 1.8  # by this share of the rest, up to a limit.
+_LIFT_FULL, _LIFT_GONE = 3.7, 8.0  # below mid-grey; deeper still, black stays black
 
 _GLOBAL_STRENGTH = 0.7  # Compressing pixel by pixel flattens detail, so there is less of it.
 _LEAST_SLOPE = 0.1  # of output against input at any one place, so that no gradient reverses
 
 # Flare and haze leave a picture without black or white. Its darkest and brightest codes (these
 # percentiles) are stretched to within a margin of the ends, but by no more than a limit.
-_EXTREMES, _MARGIN, _MOST_STRETCH = (0.2, 99.9), 0.02, 0.07
+_EXTREMES, _MARGIN, _MOST_STRETCH = (0.2, 99.9), 0.02, 0.06
+_VOID_PERCENTILE = 75  # So much of a fisheye's surround is made black, within the same limit.
 
 
 def photographic_tone(radiance: Radiance, options: OutputOptions) -> Tone:
@@ -54,12 +58,12 @@ def photographic_tone(radiance: Radiance, options: OutputOptions) -> Tone:
             gains = _never_reversing(_compression(surround, reading))
         else:
             gains = np.tile(_GLOBAL_STRENGTH * _compression(LEVELS, reading), (2, 2, 1))
-        return Tone(exposure, _camera_curve, _WHITE, gains, _HUE_HELD)
+        return Tone(exposure, _camera_curve, _WHITE, gains, _HUE_HELD, _BLEED)
 
     tone = exposed(options.brightness)
     if not adapts:
         return tone
-    black, white = _extremes(render(small, exposed(0) if options.brightness else tone, 8)[subject])
+    black, white = _extremes(render(small, exposed(0) if options.brightness else tone, 8), subject)
     return replace(tone, curve=lambda light: (_camera_curve(light) - black) / (white - black))
 
 
@@ -89,9 +93,10 @@ def _camera_curve(light: Floats) -> Floats:
     return linear_to_srgb(np.asarray(film(light) / film(_WHITE)))
 
 
-def _extremes(codes: Codes) -> tuple[float, float]:
+def _extremes(picture: Codes, subject: Mask) -> tuple[float, float]:
     """Return the codes, from 0 to 1, that are to become black and white."""
-    red, green, blue = codes.T
-    darkest, brightest = np.percentile(np.maximum(np.maximum(red, green), blue), _EXTREMES) / 255
-    black = np.clip(darkest - _MARGIN, 0, _MOST_STRETCH)
+    codes = functools.reduce(np.maximum, cv2.split(picture))
+    darkest, brightest = np.percentile(codes[subject], _EXTREMES) / 255
+    void = 0 if subject.all() else np.percentile(codes[~subject], _VOID_PERCENTILE) / 255
+    black = min(max(darkest - _MARGIN, void), _MOST_STRETCH)
     return float(black), float(np.clip(brightest + _MARGIN, 1 - _MOST_STRETCH, 1))

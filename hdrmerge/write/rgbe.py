@@ -4,14 +4,12 @@ from typing import BinaryIO
 
 import numpy as np
 
-from hdrmerge import colour
 from hdrmerge.arrays import Codes, Floats
+from hdrmerge.colour import LUMENS_PER_WATT, RADIANCE, Primaries
 from hdrmerge.compiled import kernel
 from hdrmerge.write.metadata import SOFTWARE, Metadata
 from hdrmerge.write.spaces import convert, into_gamut
 from hdrmerge.write.strips import stream_strips
-
-LUMENS_PER_WATT = 179  # Radiance's efficacy of white light: a file holds cd/m2 divided by this
 
 _LONGEST_LINE = 126  # bytes; OpenCV cannot read past a line of 127
 _RUN_LENGTH_WIDTHS = range(8, 32768)  # Rows of other widths are stored as they are.
@@ -25,14 +23,14 @@ def write_rgbe(
     stream: BinaryIO,
     pixels: Floats,
     metadata: Metadata,
-    primaries: colour.Primaries,
+    primaries: Primaries,
     view: str | None,
 ) -> None:
     # Radiance's own tools add half a step to what they read, and other readers do not. Each kind
     # of file is rounded so that it is unbiased for the readers that it is meant for.
     scale, rounding = 1.0, 0.5
     if metadata.white_luminance is not None:
-        primaries, scale, rounding = colour.RADIANCE, metadata.white_luminance / LUMENS_PER_WATT, 0
+        primaries, scale, rounding = RADIANCE, metadata.white_luminance / LUMENS_PER_WATT, 0
     height, width = pixels.shape[:2]
 
     def encode(rows: slice) -> bytes:
@@ -48,7 +46,7 @@ def write_rgbe(
     stream.writelines(stream_strips(encode, pixels))
 
 
-def _header(metadata: Metadata, primaries: colour.Primaries, view: str | None) -> bytes:
+def _header(metadata: Metadata, primaries: Primaries, view: str | None) -> bytes:
     tags, white = metadata.tags, metadata.white_luminance
     fields = {
         "SOFTWARE": SOFTWARE,
@@ -57,6 +55,9 @@ def _header(metadata: Metadata, primaries: colour.Primaries, view: str | None) -
         "OWNER": tags.artist,
         "COPYRIGHT": tags.copyright,
         "CAPDATE": metadata.date,
+        "SECONDS": tags.seconds and f"{tags.seconds:.6g}",
+        "FNUMBER": tags.f_number and f"{tags.f_number:.6g}",
+        "ISO": tags.iso and f"{tags.iso:.6g}",
         "LATLONG": tags.position and "{:.6f} {:.6f}".format(*tags.position),
         "UNITS": metadata.units if white is None else f"cd/m2 / {LUMENS_PER_WATT}",
         "WHITELUMINANCE": white and f"{white:.6g}",
