@@ -1,6 +1,9 @@
 """OpenEXR, as a frame or as a finished HDR picture. The first part is the picture."""
 
+import sys
+import threading
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +18,7 @@ from hdrmerge.read.header import Header
 from hdrmerge.read.profiles import from_chromaticities
 from hdrmerge.tags import Tags
 
+_REDIRECTING = threading.Lock()  # All threads share sys.stdout.
 _TEXTS = {
     "make": "cameraMake",
     "model": "cameraModel",
@@ -38,8 +42,10 @@ def is_equirectangular(path: Path) -> bool:
 
 
 def decode(path: Path) -> Floats:
-    parts = OpenEXR.File(str(path)).parts
-    if not parts:  # The library reports a part that it cannot decode by leaving it out.
+    # The library leaves out a part that it cannot decode, and says so on stdout, where --json goes.
+    with _REDIRECTING, redirect_stdout(sys.stderr):
+        parts = OpenEXR.File(str(path)).parts
+    if not parts:
         raise damaged(path, "its pixels cannot be decoded")
     channels = parts[0].channels
     # A renderer may put its picture in a named layer, which the library groups as it does RGB.

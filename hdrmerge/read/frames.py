@@ -55,18 +55,19 @@ def _from_paths(given: list[Path]) -> Shots:
     _check_kinds(headers)
     _check_sizes([(str(header.path), header.width, header.height) for header in headers])
     check_memory(headers)
-    frames = _matched(_decode_all(headers))
-    return Shots(frames, read_sidecar(paths), (*notes, *_colour_warnings(headers)))
+    shots = _decode_all(headers)
+    warnings = (*notes, *_colour_warnings(headers), *shots.warnings)
+    return Shots(_matched(shots.frames), read_sidecar(paths), warnings)
 
 
-def _decode_all(headers: Sequence[Header]) -> list[Frame]:
+def _decode_all(headers: Sequence[Header]) -> Shots:
     if headers[0].kind == "RAW":
         from hdrmerge.read.sensor import read_raw_frames
 
         return read_raw_frames(headers)
     if headers[0].kind == "floating-point":
-        return read_float_frames(headers)
-    return thread_map(_decode, headers, "Reading")
+        return Shots(tuple(read_float_frames(headers)))
+    return Shots(tuple(thread_map(_decode, headers, "Reading")))
 
 
 def _decode(header: Header) -> Frame:

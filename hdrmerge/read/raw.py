@@ -54,7 +54,7 @@ def describe(path: Path) -> Header:
                 f"{path} comes from a sensor with {raw.num_colors} colours. "
                 "Develop the frames to 16-bit or floating-point TIFF, and merge those."
             )
-        found = _exif(path)
+        found = find_exif(path)
         tags = replace(exif.to_tags(found), orientation=_ORIENTATION_OF_FLIP[raw.sizes.flip & 7])
         if not found.keys() & {"ExposureTime", "ShutterSpeedValue", _DNG_VERSION}:
             tags = _with_libraw_tags(tags, raw)
@@ -82,7 +82,8 @@ def decode_small(path: Path, side: int) -> Codes:
         return jpeg.decode_small(io.BytesIO(preview.data), side)
 
 
-def _exif(path: Path) -> exif.Exif:
+def find_exif(path: Path) -> exif.Exif:
+    """Read the file's own tags, and add those of any EXIF block near its start."""
     with path.open("rb") as stream:
         head = stream.read(_HEAD_BYTES)
         found = dict(exif.read_exif(stream))

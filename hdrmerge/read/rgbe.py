@@ -19,7 +19,6 @@ from hdrmerge.tags import Tags
 _RESOLUTION = re.compile(rb"\n\r?\n([+-][XY]) +(\d{1,9}) +([+-][XY]) +(\d{1,9}) *\r?\n")
 _STEPS = {b"-Y": 1, b"+Y": -1, b"+X": 1, b"-X": -1}  # Y points up.
 _LINE = re.compile(r"^([A-Z]+)=(.*)$", re.MULTILINE)  # Indented lines are a file's history.
-_LUMENS_PER_WATT = 179
 _FACTORS = (1e-20, 1e20)
 
 
@@ -43,7 +42,7 @@ def read(path: Path) -> tuple[Radiance, Matrix | None]:
     picture = Radiance(_linear(upright, fields), tags, equirectangular=spherical)
     scale = 1 / _applied(path, lines)
     if tags.white_luminance:  # Our photometric files hold cd/m2 / 179.
-        scale *= _LUMENS_PER_WATT / tags.white_luminance
+        scale *= colour.LUMENS_PER_WATT / tags.white_luminance
     matrix = _primaries(fields) * scale
     return picture, None if np.array_equal(matrix, np.eye(3)) else matrix
 

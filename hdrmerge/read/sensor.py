@@ -2,106 +2,41 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
-import rawpy
 
-from hdrmerge import colour
-from hdrmerge.arrays import Codes, Floats, Matrix
+from hdrmerge.arrays import Codes
 from hdrmerge.bracket import Frame
-from hdrmerge.parallel import spans, thread_map
-from hdrmerge.read.clipping import highlights, plateau
-from hdrmerge.read.faults import reading
+from hdrmerge.parallel import thread_map
+from hdrmerge.read.clipping import plateau
+from hdrmerge.read.develop import Developed, develop
 from hdrmerge.read.header import Header
-from hdrmerge.read.pixels import STRIP_ROWS, TOP, three_channels
-from hdrmerge.read.raw import UNADJUSTED, default_crop, opened
+from hdrmerge.read.pixels import TOP
+from hdrmerge.shots import Shots
 
-_LOWEST_LEVEL = 0.5  # of the stated white level; the earliest real sensors clip at about 0.75
 _CHANNEL_SPREAD = 0.9  # A sensor's channels clip within 10 % of each other.
-_MOST_GAIN = 20  # A white balance that sets channels further apart than this is garbage.
+_ROUNDING = 0.001  # by how much the roots' rounding can lower a clipped photosite
+_BRIGHT = 0.5  # of the top code
 _REACH = 2  # pixels over which demosaicing spreads a photosite's value
 
 
-@dataclass(frozen=True, eq=False)
-class _Developed:
-    """A demosaiced frame whose clipping level is not yet known."""
-
-    header: Header
-    pixels: Codes  # The stated white level is at `balance` x TOP.
-    balance: Floats  # white-balance gains, the largest being 1
-    to_rec709: Matrix  # from the sensor's channels
-    highlights: list[Floats]  # for each channel, bright photosites as shares of the stated level
-
-
-def read_raw_frames(headers: Sequence[Header]) -> list[Frame]:
-    developed = thread_map(_develop, headers, "Reading")
-    level = _clipping_level(developed)
-    return thread_map(lambda frame: _finish(frame, level), developed)
+def read_raw_frames(headers: Sequence[Header]) -> Shots:
+    developed = thread_map(develop, headers, "Reading")
+    level = _clipping_level(developed) * (1 - _ROUNDING)
+    frames = thread_map(lambda frame: _finish(frame, level), developed)
+    # In the darkest frame, a doubtful value is still the best there is.
+    darkest = min(frames, key=lambda frame: frame.proxy.mean())
+    thread_map(_spread_clipping, [frame.pixels for frame in frames if frame is not darkest])
+    unknown = (
+        f"LibRaw has no colour matrix for the camera of {headers[0].path}, so colours are muted. "
+        "Convert the frames to DNG, or upgrade rawpy."
+    )
+    return Shots(tuple(frames), warnings=() if any(f.has_matrix for f in developed) else (unknown,))
 
 
-def _develop(header: Header) -> _Developed:
-    with reading(header.path), opened(header.path) as raw:
-        gains = _white_balance(raw)
-        bright = _highlights(raw)
-        matrix = _colour_matrix(raw) * (gains / gains.min())
-        crop = default_crop(raw.sizes)
-        # Demosaicing expects grey to be grey, so it gets balanced channels, scaled so that none
-        # is cut off. The balance is divided out again when the clipping level is known.
-        pixels = raw.postprocess(
-            demosaic_algorithm=rawpy.DemosaicAlgorithm.PPG,
-            user_wb=[*gains, gains[1]],
-            highlight_mode=rawpy.HighlightMode.Ignore,
-            output_color=rawpy.ColorSpace.raw,
-            gamma=(1, 1),
-            output_bps=16,
-            **UNADJUSTED,
-        )
-        # LibRaw resamples sensors whose photosites are not square; no crop is stated for those.
-        resampled = pixels.shape[:2] != (raw.sizes.height, raw.sizes.width)
-    pixels = three_channels(pixels if resampled else pixels[crop])
-    return _Developed(header, pixels, gains / gains.max(), matrix, bright)
-
-
-def _white_balance(raw: rawpy.RawPy) -> Floats:
-    """Return the gains that the camera chose or, failing that, those for daylight."""
-    if raw.num_colors == 3:
-        for stated in (raw.camera_whitebalance, raw.daylight_whitebalance):
-            gains = np.array(stated[:3])
-            if gains.min() > 0 and gains.max() / _MOST_GAIN < gains.min():
-                return gains
-    return np.ones(3)
-
-
-def _colour_matrix(raw: rawpy.RawPy) -> Matrix:
-    """Return the matrix from balanced channels to Rec.709: the file's, or else LibRaw's."""
-    embedded, from_xyz = raw.color_matrix[:, :3].astype(float), raw.rgb_xyz_matrix[:3]
-    if raw.num_colors == 3 and embedded.any() and np.isfinite(embedded).all():
-        return embedded
-    if raw.num_colors == 3 and from_xyz.any():
-        to_sensor = from_xyz @ colour.to_xyz(colour.REC709)
-        return np.linalg.inv(to_sensor / to_sensor.sum(axis=1, keepdims=True))
-    return np.eye(3)
-
-
-def _highlights(raw: rawpy.RawPy) -> list[Floats]:
-    counts, blacks = raw.raw_image_visible, raw.black_level_per_channel
-    span = raw.white_level - min(blacks)
-    if (pattern := raw.raw_pattern) is None:  # Linear DNG and sRAW have no mosaic.
-        planes = [(channel, counts[..., channel]) for channel in range(raw.num_colors)]
-    else:
-        side, margins = len(pattern), (-raw.sizes.top_margin, -raw.sizes.left_margin)
-        cells = np.ndenumerate(np.roll(pattern, margins, axis=(0, 1)))
-        planes = [(channel, counts[y::side, x::side]) for (y, x), channel in cells]
-    found: list[list[Floats]] = [[np.empty(0)] for _ in blacks]
-    for channel, plane in planes:
-        bright = highlights(plane, int(blacks[channel] + span * _LOWEST_LEVEL))
-        found[channel].append((bright - blacks[channel]) / span)
-    return [np.concatenate(samples) for samples in found]
-
-
-def _clipping_level(frames: Sequence[_Developed]) -> float:
+def _clipping_level(frames: Sequence[Developed]) -> float:
     """Return the lowest level at which any channel clips at any ISO, as a share of the stated."""
     by_iso = defaultdict(list)
     for frame in frames:
@@ -114,25 +49,27 @@ def _clipping_level(frames: Sequence[_Developed]) -> float:
     return min(levels)
 
 
-def _finish(frame: _Developed, level: float) -> Frame:
-    # One code is allowed for LibRaw's rounding down, so that clipped photosites reach the top.
-    gains = TOP / (frame.balance * level * TOP - 1)
-    cv2.transform(frame.pixels, np.diag(gains), dst=frame.pixels)
-    _spread_clipping(frame.pixels)
-    result = Frame.of(str(frame.header.path), frame.pixels, frame.header.tags)
+def _finish(developed: Developed, level: float) -> Frame:
+    """Make the pixels linear, in place, with `level` at the top code."""
+    table = np.rint(np.minimum(developed.shares / level, 1) * TOP).astype(np.uint16)
+    pixels = cv2.LUT(developed.pixels, table[None], dst=developed.pixels)
+    frame = Frame.of(str(developed.header.path), pixels, developed.header.tags)
     # The matrix puts 1.0 back at the stated white level. Otherwise a view that shows where the
     # sensor clips and a view that does not would come out at different scales.
-    return replace(result, encoding="linear", to_rec709=frame.to_rec709 * level)
+    matrix = developed.to_rec709 * level
+    # The proxy is a copy, so that it keeps the values that `_spread_clipping` overwrites.
+    return replace(frame, proxy=frame.proxy.copy(), encoding="linear", to_rec709=matrix)
 
 
 def _spread_clipping(pixels: Codes) -> None:
-    """Mark as clipped the bright values that were interpolated from clipped photosites.
+    """Mark as clipped the bright pixels that were interpolated from clipped photosites.
 
-    They are too low by an unknown amount. A dark value beside them was interpolated along the
-    edge, from other photosites, and stays.
+    They are wrong by an unknown amount. A dark pixel beside them was interpolated along the edge,
+    from other photosites, and stays. Only a pixel's highest channel is changed.
     """
-    square = np.ones((2 * _REACH + 1,) * 2, np.uint8)
-    near = cv2.dilate(np.equal(pixels, TOP).view(np.uint8), square)
-    for rows in spans(len(pixels), STRIP_ROWS):
-        strip = pixels[rows]
-        np.putmask(strip, near[rows].view(bool) & (strip > TOP // 2), TOP)
+    highest = np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2])
+    clipped = highest == TOP
+    near = cv2.dilate(clipped.view(np.uint8), np.ones((2 * _REACH + 1,) * 2, np.uint8)).view(bool)
+    rim = np.flatnonzero(near & ~clipped & (highest > _BRIGHT * TOP))
+    listed = pixels.reshape(-1, 3)
+    listed[rim, listed[rim].argmax(axis=1)] = TOP

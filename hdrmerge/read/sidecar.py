@@ -1,6 +1,5 @@
 """exposure.txt: one exposure a line, in the natural order of the frames' names."""
 
-import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,63 +8,86 @@ from hdrmerge.read.folder import find_photos, natural_order
 from hdrmerge.shots import Sidecar, Unit
 
 _NAME_IN_ANY_CASE = "".join(f"[{letter}{letter.upper()}]" for letter in "exposure.txt")
-_NUMBER = r"(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?"
+_NUMBER = r"(?:\d{1,20}(?:[.,]\d{0,30})?|[.,]\d{1,30})(?:e[+-]?\d{1,2})?"
 _VALUE = re.compile(
     rf"(?P<sign>[+-])?(?P<top>{_NUMBER})(?:\s*/\s*(?P<bottom>{_NUMBER}))?"
     r"\s*(?:(?P<seconds>s|secs?|seconds?)|(?P<stops>ev|stops?))?",
     re.IGNORECASE,
 )
-_PADDING = " \t\N{NO-BREAK SPACE}\"',;"  # what spreadsheets leave around a value
-_LONGEST = 10_000  # characters that are looked at; 32 lines need far fewer
+_PADDING = " \t\N{NO-BREAK SPACE}\"',;:="  # what people and spreadsheets leave around a value
+_LONGEST = 100_000  # characters that are looked at; 32 lines need far fewer
+
+_Cell = tuple[int, str]  # a line's number, and its text
 
 
 def read_sidecar(frames: Sequence[Path]) -> Sidecar | None:
     """Read the exposure.txt beside the frames. Its faults are recorded rather than raised."""
     folder = frames[0].parent
-    if any(frame.parent != folder for frame in frames):
-        return None
     path = next(folder.glob(_NAME_IN_ANY_CASE), None)
-    if path is None or not path.is_file():
+    if path is None or not path.is_file() or any(frame.parent != folder for frame in frames):
         return None
     try:
-        values, unit = _parse(path.read_text("utf-8-sig"))
+        cells = _cells(path.read_text("utf-8-sig"))
         listed = sorted(frames, key=natural_order)
-        if len(values) != len(frames):  # The user may have picked some of the folder's frames.
+        if len(cells) != len(frames):  # The user may have picked some of the folder's frames.
             listed = find_photos(folder)[0]
-        if len(values) != len(listed) or not set(frames) <= set(listed):
-            raise ValueError(f"it has {len(values)} values for {len(listed)} frames")
+        matches = [_match(cell) for cell in _by_name(cells, listed)]
+        if len(matches) != len(listed) or not set(frames) <= set(listed):
+            raise ValueError(f"it has {len(matches)} values for {len(listed)} frames")
     except UnicodeError:
         return Sidecar(path, fault="it is not saved as UTF-8 text")
     except OSError as error:
         return Sidecar(path, fault=f"it cannot be opened ({error.strerror})")
     except ValueError as error:
         return Sidecar(path, fault=str(error))
-    return Sidecar(path, tuple(values[listed.index(frame)] for frame in frames), unit)
+    values = tuple(_value(matches[listed.index(frame)]) for frame in frames)
+    return Sidecar(path, values, _unit(matches))
 
 
-def _parse(text: str) -> tuple[list[float], Unit | None]:
-    """Return the numbers, and their unit if the way that they are written settles it."""
+def _cells(text: str) -> list[_Cell]:
+    """Drop comments, empty lines and headings, and split values that share the only line."""
     lines = text[:_LONGEST].replace("\N{MINUS SIGN}", "-").splitlines()
     bare = [line.partition("#")[0].strip(_PADDING) for line in lines]
     cells = [(number, cell) for number, cell in enumerate(bare, 1) if cell]
-    if len(cells) == 1:  # All on one line.
-        cells = [(cells[0][0], cell) for cell in re.split(r"[\s,;]+", cells[0][1])]
-    while cells and not re.search(r"\d", cells[0][1]):  # A heading.
-        del cells[0]
-    matches = [_match(number, cell) for number, cell in cells]
-    values = [_value(match) for match in matches]
-    if any(match["sign"] or match["stops"] for match in matches) or 0 in values:
-        return values, "stops"
-    return values, "seconds" if any(m["bottom"] or m["seconds"] for m in matches) else None
+    while cells and cells[0][1][0].isalpha() and not re.search(r"\.[a-zA-Z]", cells[0][1]):
+        del cells[0]  # It starts with a letter, and names no file.
+    if len(cells) != 1:
+        return cells
+    number, line = cells[0]
+    words = re.split(r"[\s;]+" if re.search(r"[\s;]", line) else ",", line)
+    return [(number, word.strip(_PADDING)) for word in words]
 
 
-def _match(number: int, cell: str) -> re.Match[str]:
-    match = _VALUE.fullmatch(cell) if len(cell) < 50 else None
-    if match is None or math.isnan(_value(match)):
-        raise ValueError(f"line {number}, {cell[:30]!r}, is not a number such as -2, 0.25 or 1/60")
+def _by_name(cells: list[_Cell], frames: Sequence[Path]) -> list[_Cell]:
+    """Strip the frames' names from lines that start with them, and put those lines in order."""
+    if not any(text.startswith(frame.name) for _, text in cells for frame in frames):
+        return cells
+    named = {}
+    for number, text in cells:
+        frame = next((frame for frame in frames if text.startswith(frame.name)), None)
+        if frame is None:
+            raise ValueError(f"line {number}, {text[:30]!r}, names none of the frames")
+        named[frame] = number, text.removeprefix(frame.name).strip(_PADDING)
+    return [named[frame] for frame in frames if frame in named]
+
+
+def _match(cell: _Cell) -> re.Match[str]:
+    number, text = cell
+    match = _VALUE.fullmatch(text)
+    if match is None or _part(match, "bottom") == 0:
+        raise ValueError(f"line {number}, {text[:30]!r}, is not a number such as -2, 0.25 or 1/60")
     return match
 
 
+def _part(match: re.Match[str], name: str) -> float:
+    return float((match[name] or "1").replace(",", "."))
+
+
 def _value(match: re.Match[str]) -> float:
-    top, bottom = (float((match[part] or "1").replace(",", ".")) for part in ("top", "bottom"))
-    return (-top if match["sign"] == "-" else top) / bottom if bottom else math.nan
+    return (-1 if match["sign"] == "-" else 1) * _part(match, "top") / _part(match, "bottom")
+
+
+def _unit(matches: Sequence[re.Match[str]]) -> Unit | None:
+    if any(match["sign"] or match["stops"] or _value(match) == 0 for match in matches):
+        return "stops"
+    return "seconds" if any(match["bottom"] or match["seconds"] for match in matches) else None

@@ -38,7 +38,7 @@ def decode(path: Path) -> NDArray[Any]:
         pixels = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # planes, rows, columns, samples
         pixels = pixels[0] if len(pixels) == 1 else np.moveaxis(pixels[..., 0], 0, -1)
         if page.photometric == PHOTOMETRIC.PALETTE:
-            return np.transpose(page.colormap)[pixels[..., 0]]
+            return np.asarray(page.colormap).T[pixels[..., 0]]
     if pixels.dtype.kind == "f":
         return pixels
     pixels = pixels if page.bitspersample in (8, 16) else widen(pixels, page.bitspersample)
@@ -51,7 +51,7 @@ def _check(path: Path, page: TiffPage) -> None:
     as_jpeg = page.photometric == PHOTOMETRIC.YCBCR and page.compression == COMPRESSION.JPEG
     if not (page.photometric in _READABLE or as_jpeg) or page.samplesperpixel > _MOST_CHANNELS:
         raise InputError(f"{path} is neither an RGB nor a grey picture. Export it as RGB.")
-    if page.dtype is None or page.dtype.kind not in "uf" or page.dtype == np.uint64:
+    if page.dtype is None or page.dtype.kind not in "buf" or page.dtype == np.uint64:
         raise InputError(f"{path} has samples of an unusual type. Export it with 8 or 16 bits.")
     # tifffile would fill a missing strip with black, and would allocate any tile that is claimed.
     ends = np.add(page.dataoffsets, page.databytecounts, dtype=float)

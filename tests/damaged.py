@@ -1,0 +1,77 @@
+"""Seeded damage to files of every format. benchmarks/damage.py runs thousands of these cases."""
+
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+import tifffile
+from click.testing import CliRunner, Result
+from files import BAYER, GPANO, Camera, exif_block, icc_profile, write_exr, write_heic
+from PIL import Image
+from scenes import make_bracket
+
+from hdrmerge.cli import cli
+
+STOPS = (-1, 1)
+HEADER_BYTES = 1200  # covers the tags and the colour profile of the files made here
+# Exit codes that come with an explanation: merged, bad input, not a bracket, too little memory.
+EXPLAINED = (0, 3, 4, 6)
+
+
+def write_sound_files(root: Path) -> list[Path]:
+    """Write a folder for each format: a small bracket, or an HDR picture. Return the folders."""
+    shot = make_bracket(STOPS, size=(64, 96), dtype=np.uint16)
+    icc = icc_profile((0.68, 0.32, 0.265, 0.69, 0.15, 0.06))
+
+    def at(folder: str, name: str) -> Path:
+        (root / folder).mkdir(parents=True, exist_ok=True)
+        return root / folder / name
+
+    for n, (stop, deep) in enumerate(zip(STOPS, shot.frames, strict=True)):
+        seconds, linear = 2**stop / 64, (shot.truth * 2**stop).clip(0, 1)
+        exif = exif_block(
+            6, ExposureTime=seconds, FNumber=8.0, DateTimeOriginal="2024:05:04 12:00:00"
+        )
+        image = Image.fromarray((deep >> 8).astype(np.uint8))
+        image.save(at("jpeg", f"{n}.jpg"), exif=exif, icc_profile=icc, xmp=GPANO)
+        image.save(at("progressive", f"{n}.jpg"), exif=exif, progressive=True)
+        image.save(at("png", f"{n}.png"), exif=exif, icc_profile=icc)
+        image.save(at("bmp", f"{n}.bmp"))
+        image.save(at("tiff", f"{n}.tif"), exif=exif, icc_profile=icc)
+        tifffile.imwrite(at("tiled", f"{n}.tif"), deep, tile=(32, 32), compression="lzw")
+        tifffile.imwrite(at("float", f"{n}.tif"), linear, photometric="rgb", bigtiff=True)
+        write_heic(at("heic", f"{n}.heic"), deep, exif=exif)
+        write_exr(at("exr", f"{n}.exr"), linear, expTime=seconds, cameraMake="Testcam")
+        Camera(BAYER, border=4).write(at("dng", f"{n}.dng"), shot.truth, stop)
+    write_exr(at("result-exr", "0.exr"), shot.truth, whiteLuminance=100.0)
+    cv2.imwrite(str(at("result-hdr", "0.hdr")), shot.truth)
+    return sorted(root.iterdir())
+
+
+def damaged_copy(data: bytes, rng: np.random.Generator) -> bytes:
+    """Cut the file, or change a few bytes: mostly in its header, sometimes anywhere."""
+    how = rng.choice(["cut", "header", "anywhere"], p=[0.2, 0.65, 0.15])
+    reach = len(data) if how != "header" else min(len(data), HEADER_BYTES)
+    if how == "cut":
+        return data[: int(reach ** rng.random())]  # log-uniform: headers are cut often
+    changed = bytearray(data)
+    reach = reach if rng.random() < 0.6 else 1 + reach // 6
+    for place in rng.integers(reach, size=rng.integers(1, 7)):
+        changed[place] = rng.choice([0, 1, 127, 128, 255, rng.integers(256), rng.integers(256)])
+    return bytes(changed)
+
+
+def run_case(sound: list[Path], seed: int, scratch: Path) -> Result:
+    """Damage one file of one folder and run the command on it. An unexplained error is raised."""
+    shutil.rmtree(scratch, ignore_errors=True)
+    folder = shutil.copytree(sound[seed % len(sound)], scratch / "in")
+    victim = min(folder.iterdir())
+    victim.write_bytes(damaged_copy(victim.read_bytes(), np.random.default_rng(seed)))
+    words = ["merge", folder, "-o", scratch / "out.exr"]
+    if sound[seed % len(sound)].name.startswith("result"):
+        words = ["tonemap", victim, "-o", scratch / "out.jpg"]
+    result = CliRunner().invoke(cli, [str(word) for word in words], catch_exceptions=False)
+    assert result.exit_code in EXPLAINED and "Traceback" not in result.output, result.output
+    assert result.exit_code == 0 or [path.name for path in scratch.iterdir()] == ["in"]
+    return result
