@@ -1,21 +1,25 @@
 """From files or arrays to frames: folder listing, headers, pixels and exposure.txt."""
 
-from hdrmerge.read.folder import list_photos, prefer_raw
+from hdrmerge.read.folder import find_photos, list_photos, natural_order, prefer_raw
 from hdrmerge.read.formats import read_header, read_thumbnail
 from hdrmerge.read.frames import Source, read_frames
 from hdrmerge.read.header import Header
 from hdrmerge.read.limits import memory_available, memory_needed
 from hdrmerge.read.radiance import read_radiance
+from hdrmerge.read.sidecar import sidecar_of
 
 __all__ = [
     "Header",
     "Source",
+    "find_photos",
     "list_photos",
     "memory_available",
     "memory_needed",
+    "natural_order",
     "prefer_raw",
     "read_frames",
     "read_header",
     "read_radiance",
     "read_thumbnail",
+    "sidecar_of",
 ]

@@ -12,9 +12,10 @@ import rawpy
 from hdrmerge import colour
 from hdrmerge.arrays import Codes, Floats, Matrix
 from hdrmerge.read.clipping import highlights
-from hdrmerge.read.faults import reading
+from hdrmerge.read.faults import damaged, reading
 from hdrmerge.read.header import Header
 from hdrmerge.read.pixels import TOP, three_channels
+from hdrmerge.read.profiles import is_possible
 from hdrmerge.read.raw import UNADJUSTED, default_crop, opened
 
 # Demosaicing assumes that the channels differ by a constant. At the edge of a window they differ
@@ -41,6 +42,8 @@ def develop(header: Header) -> Developed:
     with reading(header.path), opened(header.path) as raw:
         gains, bright = _white_balance(raw), _highlights(raw)
         matrix = _colour_matrix(raw, header.path)
+        if not is_possible(matrix):
+            raise damaged(header.path, "its colour matrix is impossible")
         mosaic = raw.raw_pattern is not None and header.path.suffix.lower() != _CORRECTED_LATER
         root = _ROOT if mosaic else 1
         if mosaic:
@@ -119,7 +122,7 @@ def _colour_matrix(raw: rawpy.RawPy, path: Path) -> Matrix:
     if raw.num_colors == 1:
         return np.eye(3)
     embedded, from_xyz = raw.color_matrix[:, :3].astype(float), raw.rgb_xyz_matrix[:3]
-    if embedded.any() and np.isfinite(embedded).all():
+    if embedded.any():
         return embedded
     if from_xyz.any():
         to_sensor = from_xyz @ colour.to_xyz(colour.REC709)

@@ -2,12 +2,13 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from hdrmerge.errors import InputError
 from hdrmerge.read.faults import reading
 from hdrmerge.read.formats import RAW_SUFFIXES, SUFFIXES, read_header
+from hdrmerge.read.header import Header
 
 _OUR_SOFTWARE = "hdrmerge"
 
@@ -20,10 +21,16 @@ def list_photos(folder: str | Path) -> list[Path]:
     return photos
 
 
-def find_photos(folder: Path) -> tuple[list[Path], list[str]]:
-    """Return the photographs, and what the user should know of pictures that were passed over."""
+def find_photos(
+    folder: Path, header_of: Callable[[Path], Header] = read_header
+) -> tuple[list[Path], list[str]]:
+    """Return the photographs, and what the user should know of pictures that were passed over.
+
+    A caller that needs the headers too can pass a `header_of` that remembers them.
+    """
     with reading(folder):
-        pictures = [path for path in folder.iterdir() if _is_picture(path) and not _is_ours(path)]
+        pictures = [path for path in folder.iterdir() if _is_picture(path)]
+    pictures = [path for path in pictures if not _is_ours(path, header_of)]
     photos, notes = prefer_raw(sorted(pictures, key=natural_order))
     # Beside a camera's files, an EXR is some program's result rather than a frame.
     results = [path for path in photos if path.suffix.lower() == ".exr"]
@@ -53,9 +60,9 @@ def _is_picture(path: Path) -> bool:
     return path.suffix.lower() in SUFFIXES and not path.name.startswith(".") and not path.is_dir()
 
 
-def _is_ours(path: Path) -> bool:
+def _is_ours(path: Path, header_of: Callable[[Path], Header]) -> bool:
     try:
-        return not _is_raw(path) and read_header(path).tags.software.startswith(_OUR_SOFTWARE)
+        return not _is_raw(path) and header_of(path).tags.software.startswith(_OUR_SOFTWARE)
     except InputError:  # A damaged frame stays in the list, to be reported when it is read.
         return False
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsProfile
 
 _SAME = 0.004  # The sRGB profiles in circulation differ from each other by up to this.
-_WORST_CONDITION = 100  # ProPhoto and ACES give about 3; beyond this, primaries are nonsense.
+_WORST_CONDITION = 100  # Sensors, ProPhoto and ACES give less than 10.
 _EXIF_ADOBE_RGB, _EXIF_UNCALIBRATED = 2, 0xFFFF
 _CICP_PRIMARIES = {9: colour.REC2020, 12: colour.P3}  # ITU-T H.273, as HEIC's nclx box has them
 
@@ -58,9 +58,13 @@ def is_linear(icc: bytes | None) -> bool:
     return bool(np.mean(np.asarray(srgb)) > 175)  # Linear gives 188; gamma 1.8 or more, under 150.
 
 
+def is_possible(matrix: Matrix) -> bool:
+    """Tell a colour matrix from what a damaged tag gives."""
+    return bool(np.isfinite(matrix).all() and np.linalg.cond(matrix) < _WORST_CONDITION)
+
+
 def _unless_trivial(matrix: Matrix) -> Matrix | None:
-    usable = np.isfinite(matrix).all() and np.linalg.cond(matrix) < _WORST_CONDITION
-    return matrix if usable and np.abs(matrix - np.eye(3)).max() > _SAME else None
+    return matrix if is_possible(matrix) and np.abs(matrix - np.eye(3)).max() > _SAME else None
 
 
 def _open(icc: bytes) -> "ImageCmsProfile | None":

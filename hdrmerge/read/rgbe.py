@@ -9,7 +9,7 @@ import numpy as np
 from hdrmerge import colour
 from hdrmerge.arrays import Floats, Matrix
 from hdrmerge.radiance import Radiance
-from hdrmerge.read.exif import LUMINANCE, parse_date, within
+from hdrmerge.read.exif import F_NUMBER, ISO, LUMINANCE, SECONDS, parse_date, within
 from hdrmerge.read.faults import damaged
 from hdrmerge.read.limits import check_size
 from hdrmerge.read.profiles import from_chromaticities
@@ -19,7 +19,8 @@ from hdrmerge.tags import Tags
 _RESOLUTION = re.compile(rb"\n\r?\n([+-][XY]) +(\d{1,9}) +([+-][XY]) +(\d{1,9}) *\r?\n")
 _STEPS = {b"-Y": 1, b"+Y": -1, b"+X": 1, b"-X": -1}  # Y points up.
 _LINE = re.compile(r"^([A-Z]+)=(.*)$", re.MULTILINE)  # Indented lines are a file's history.
-_FACTORS = (1e-20, 1e20)
+_FACTORS = (1e-20, 1e20)  # Beyond these, dividing by one would leave the range of float32.
+_DISPLAY_GAMMAS = (0.2, 0.9)  # around 1/2.2; a linear file says 1, or nothing
 
 
 def read(path: Path) -> tuple[Radiance, Matrix | None]:
@@ -49,7 +50,7 @@ def read(path: Path) -> tuple[Radiance, Matrix | None]:
 
 def _linear(pixels: Floats, fields: dict[str, str]) -> Floats:
     """Undo the display gamma that ImageMagick leaves in the files that it converts."""
-    gamma = within(_first(fields.get("GAMMA", "")), (0.2, 0.9))
+    gamma = _number(fields, "GAMMA", _DISPLAY_GAMMAS)
     return pixels ** (1 / gamma) if gamma and pixels.max() <= 1 else pixels
 
 
@@ -76,6 +77,9 @@ def _applied(path: Path, lines: list[tuple[str, str]]) -> Floats:
 def _tags(fields: dict[str, str]) -> Tags:
     place = _numbers(fields.get("LATLONG", ""))
     return Tags(
+        seconds=_number(fields, "SECONDS", SECONDS),
+        iso=_number(fields, "ISO", ISO),
+        f_number=_number(fields, "FNUMBER", F_NUMBER),
         model=fields.get("CAMERA", ""),
         lens=fields.get("LENS", ""),
         taken=parse_date(fields.get("CAPDATE", "")),
@@ -83,7 +87,7 @@ def _tags(fields: dict[str, str]) -> Tags:
         copyright=fields.get("COPYRIGHT", ""),
         software=fields.get("SOFTWARE", ""),
         position=(place[0], place[1], None) if len(place) == 2 else None,
-        white_luminance=within(_first(fields.get("WHITELUMINANCE", "")), LUMINANCE),
+        white_luminance=_number(fields, "WHITELUMINANCE", LUMINANCE),
     )
 
 
@@ -91,5 +95,5 @@ def _numbers(value: str) -> list[float]:
     return [float(word) for word in re.findall(r"[+-]?\d*\.?\d+(?:[eE][+-]?\d+)?", value[:200])]
 
 
-def _first(value: str) -> float | None:
-    return next(iter(_numbers(value)), None)
+def _number(fields: dict[str, str], name: str, bounds: tuple[float, float]) -> float | None:
+    return within(next(iter(_numbers(fields.get(name, ""))), None), bounds)

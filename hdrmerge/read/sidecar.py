@@ -20,11 +20,15 @@ _LONGEST = 100_000  # characters that are looked at; 32 lines need far fewer
 _Cell = tuple[int, str]  # a line's number, and its text
 
 
+def sidecar_of(folder: Path) -> Path | None:
+    return next((path for path in folder.glob(_NAME_IN_ANY_CASE) if path.is_file()), None)
+
+
 def read_sidecar(frames: Sequence[Path]) -> Sidecar | None:
     """Read the exposure.txt beside the frames. Its faults are recorded rather than raised."""
     folder = frames[0].parent
-    path = next(folder.glob(_NAME_IN_ANY_CASE), None)
-    if path is None or not path.is_file() or any(frame.parent != folder for frame in frames):
+    path = sidecar_of(folder)
+    if path is None or any(frame.parent != folder for frame in frames):
         return None
     try:
         cells = _cells(path.read_text("utf-8-sig"))
