@@ -48,7 +48,7 @@ def middle_index(count: int) -> int:
 def _exposures(
     shots: Shots, options: Options, thumbnails: Sequence[Floats], stairs: Staircase
 ) -> Exposed:
-    frames, given = shots.frames, users_claims(shots.frames, options)
+    frames = shots.frames
     for darker, brighter in pairwise(stairs.order):
         if not same_scene(thumbnails[darker], thumbnails[brighter]):
             raise BracketError(
@@ -56,13 +56,8 @@ def _exposures(
                 "this is not a bracket. Give the frames of one scene or, for a folder of several "
                 "brackets, use `hdrmerge batch`."
             )
-    if given:
+    if given := users_claims(frames, options):
         return given_exposures(frames, given, options.times, stairs)
-    if stairs.level:
-        raise BracketError(
-            f"{frames[0].name} to {frames[-1].name}: not a bracket, since all {len(frames)} frames "
-            "have the same exposure. Give frames of one scene from dark to bright."
-        )
     return found_exposures(shots, stairs)
 
 

@@ -13,6 +13,8 @@ from hdrmerge.calibration.polynomial import fit_polynomial
 from hdrmerge.calibration.response import TRUSTED_CODES, TYPICAL, Response
 from hdrmerge.errors import BracketError
 
+_LEAST_SPAN = 1.25  # stops; over fewer, a shutter's small errors would decide the curve's contrast
+
 
 @dataclass(frozen=True)
 class FittedFrame:
@@ -65,6 +67,11 @@ def _check(bracket: Bracket) -> None:
         raise BracketError(
             f"{name}: this bracket cannot determine a response, because its exposures are unknown "
             "or its tags are wrong. Put the exposures in an exposure.txt beside the frames."
+        )
+    if (span := bracket.frames[-1].stops - bracket.frames[0].stops) < _LEAST_SPAN:
+        raise BracketError(
+            f"{name}: this bracket cannot determine a response, because it spans only {span:.1f} "
+            "stops. Give one that goes from nearly black to nearly white."
         )
 
 

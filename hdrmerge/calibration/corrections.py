@@ -7,13 +7,12 @@ import numpy as np
 from hdrmerge.arrays import Floats
 from hdrmerge.bracket import Bracket
 from hdrmerge.calibration.arranging import middle_index
-from hdrmerge.calibration.equations import Equations
+from hdrmerge.calibration.equations import CLEAN_RESIDUAL, Equations
 from hdrmerge.calibration.response import Response
 
 _BOUND = 0.25  # stops by which a stated exposure may be refined; shutters err by half as much
 _NOTICEABLE_GAIN = 0.15  # stops beyond that bound, from which the user is told
 _CLEAR_STOPS, _CLEAR_RESIDUALS = 0.015, 2  # a clear correction exceeds both
-_CLEAN_RESIDUAL = 0.015  # stops, of a camera that treats each channel on its own
 _FALSE_DRIFT = 3  # at most, for each stop of exposure, times the residual beyond a clean one
 
 
@@ -61,12 +60,10 @@ def _colour_drift(equations: Equations, response: Response) -> Floats:
     would add up to a tint. Such a camera also fits poorly, and that tells how much of a steady
     trend to disbelieve.
     """
-    frames, residual = equations.frames, equations.residual(response)
-    if frames[0].encoding == "linear":  # A sensor's own channels have no white balance.
-        return np.zeros((len(frames), 3))
+    residual = equations.residual(response)
     drifts = np.diff(equations.corrections(response)[:, 1:], axis=0)
-    steps = np.diff([frame.stops for frame in frames])[:, None]
-    limit = _FALSE_DRIFT * max(residual - _CLEAN_RESIDUAL, 0)
+    steps = np.diff([frame.stops for frame in equations.frames])[:, None]
+    limit = _FALSE_DRIFT * max(residual - CLEAN_RESIDUAL, 0)
     drifts -= steps * np.clip(np.median(drifts / np.maximum(steps, _BOUND), axis=0), -limit, limit)
     least = _least_clear(np.maximum(equations.step_residuals(response), residual))
     drifts *= (abs(drifts).max(axis=1) > least)[:, None]

@@ -15,6 +15,7 @@ from hdrmerge.bracket import Frame
 from hdrmerge.calibration.matches import Matches, match_frames
 from hdrmerge.calibration.response import TRUSTED_CODES, Response
 
+CLEAN_RESIDUAL = 0.015  # stops, of a camera that treats each channel on its own
 POOR_RESIDUAL = 0.15  # stops; frames that disagree by more can show seams
 
 # How many stops a stated exposure, an estimated one and a channel's gain are usually off.
@@ -27,6 +28,7 @@ _MEDIAN_SQUARE = 0.455  # of a standard normal variable
 _LEAST_VARIANCE = 0.05  # of the expected one, for frames that fit suspiciously well
 _REDUNDANCY = 4  # neighbouring matches share their errors; this many count as one
 _ACROSS_LEVELS = 100  # how much less sure of a frame's exposure its matches are than they claim
+_LEAST_GREEN = 0.15  # of the matches; a third is usual
 _HELD = 1e8  # the weight of an equation that must hold
 
 
@@ -37,14 +39,26 @@ class Equations:
     frames: Sequence[Frame]
     matches: Matches
     weights: Floats  # for each match, 1 / variance
-    spreads: Floats  # frames x 3: how large each unknown is expected to be
+    usual: Floats  # frames x 3: how large such unknowns usually are
+    spreads: Floats  # and how large these seem to be
     hold_span: bool  # a curve's exponent can mimic longer steps, so only one of them may be free
 
     @classmethod
     def of(cls, frames: Sequence[Frame], guess: Response, *, hold_span: bool) -> Self:
         """Set up the equations of aligned frames, whose response is about `guess`."""
         matches = match_frames(frames)
-        return cls(frames, matches, _weights(matches, guess), _usual_spreads(frames), hold_span)
+        estimated = [frame.source == "estimate" for frame in frames]
+        usual = np.full((len(frames), 3), _GAIN_ERROR)
+        usual[:, 0] = np.where(estimated, _ESTIMATED_ERROR, _STATED_ERROR)
+        equations = cls(frames, matches, _weights(matches, guess), usual, usual, hold_span)
+        # A sensor's own channels have no white balance, and drift is measured against green.
+        green = np.count_nonzero(matches.channels == 1) > _LEAST_GREEN * len(matches)
+        return equations if green and frames[0].encoding != "linear" else equations.steady()
+
+    def steady(self) -> Self:
+        """Rule out any drift of the white balance."""
+        held = np.array([1, 1 / _HELD, 1 / _HELD])
+        return replace(self, usual=self.usual * held, spreads=self.spreads * held)
 
     @cached_property
     def steps(self) -> Floats:
@@ -78,9 +92,9 @@ class Equations:
         """Weigh the matches and the stated exposures by how well they fit `response`."""
         weights = _weights(self.matches, response)
         squares = self.residuals(response) ** 2 * weights
-        usual = np.median(squares) / _MEDIAN_SQUARE if len(squares) else 1
-        weights /= _REDUNDANCY * (max(usual, _LEAST_VARIANCE) + squares / _OUTLIER**2)
-        spreads = np.hypot(_usual_spreads(self.frames), self.corrections(response) / _OUTLIER)
+        variance = np.median(squares) / _MEDIAN_SQUARE if len(squares) else 1
+        weights /= _REDUNDANCY * (max(variance, _LEAST_VARIANCE) + squares / _OUTLIER**2)
+        spreads = np.hypot(self.usual, self.corrections(response) / _OUTLIER)
         return replace(self, weights=weights, spreads=spreads)
 
     def _rms(self, response: Response, groups: Mask) -> Floats:
@@ -119,13 +133,6 @@ class Equations:
         trust = 1 / (self.spreads[:, 0] ** 2 + _ACROSS_LEVELS / evidence)
         stops = np.array([frame.stops for frame in self.frames])
         return trust / trust.sum() * (stops - np.average(stops, weights=trust))
-
-
-def _usual_spreads(frames: Sequence[Frame]) -> Floats:
-    spreads = np.full((len(frames), 3), _GAIN_ERROR)
-    estimated = [frame.source == "estimate" for frame in frames]
-    spreads[:, 0] = np.where(estimated, _ESTIMATED_ERROR, _STATED_ERROR)
-    return spreads
 
 
 def _stops(matches: Matches, response: Response, shift: float = 0) -> Floats:

@@ -4,11 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from hdrmerge.arrays import Floats
 from hdrmerge.bracket import ExposureSource, Frame
 from hdrmerge.calibration.claims import Claim, exif_claims, sidecar_claims
-from hdrmerge.calibration.staircase import Staircase
+from hdrmerge.calibration.staircase import ONE_EXPOSURE, Staircase
+from hdrmerge.errors import BracketError
 from hdrmerge.shots import Shots, Sidecar
+
+_FLICKER = 0.45  # stops by which light, vignetting and apertures vary at one setting
 
 Exposed = tuple[list[Frame], list[str]]  # frames in the staircase's order, and warnings
 
@@ -36,8 +41,9 @@ def given_exposures(
 def found_exposures(shots: Shots, stairs: Staircase) -> Exposed:
     """Take the tags or exposure.txt, where most frames agree with them; estimate the rest."""
     frames = [shots.frames[index] for index in stairs.order]
-    sources = exif_claims(shots.frames), sidecar_claims(shots)
-    verdicts = [stairs.judge(readings) for readings in sources if readings]
+    tags = exif_claims(shots.frames)
+    _refuse_one_exposure(shots.frames, tags, stairs)
+    verdicts = [stairs.judge(readings) for readings in (tags, sidecar_claims(shots)) if readings]
     best = max(verdicts, key=lambda verdict: verdict.supported.sum(), default=None)
     tagged = all(frame.tags.seconds for frame in frames)
     if best is None or best.supported.sum() <= len(frames) / 2:
@@ -52,6 +58,15 @@ def found_exposures(shots: Shots, stairs: Staircase) -> Exposed:
     if tagged and best.source != "exif":
         warnings.append("The pixels contradict the exposure tags, so exposure.txt is used.")
     return exposed, warnings
+
+
+def _refuse_one_exposure(frames: Sequence[Frame], tags: Sequence[Claim], stairs: Staircase) -> None:
+    tagged_alike = tags and np.ptp(tags[0].stops) < ONE_EXPOSURE
+    if stairs.span < (_FLICKER if tagged_alike else ONE_EXPOSURE):
+        raise BracketError(
+            f"{frames[0].name} to {frames[-1].name}: not a bracket, since all {len(frames)} frames "
+            "have the same exposure. Give frames of one scene from dark to bright."
+        )
 
 
 def _believable_times(frames: Sequence[Frame], stairs: Staircase) -> Sequence[float | None]:

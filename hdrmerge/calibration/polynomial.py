@@ -15,7 +15,7 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
 from hdrmerge.arrays import Floats
-from hdrmerge.calibration.equations import Equations
+from hdrmerge.calibration.equations import CLEAN_RESIDUAL, Equations
 from hdrmerge.calibration.response import TRUSTED_CODES, Response, gamma, srgb, typical
 
 _BASES = {"typical": typical, "sRGB": srgb, "gamma": gamma(2.2)}
@@ -28,9 +28,9 @@ _ROUNDS = 4  # of fitting and reweighting
 _EXPONENT_SPREAD = 0.4
 _SHAPE_SPREADS = np.arange(1, _MAX_DEGREE + 1) ** -2.2
 # Cameras keep grey grey, so their channels share a curve. Colourful scenes suggest otherwise, and
-# following them would tint the picture: channels part only if that removes nearly all the misfit.
+# following them would tint the picture: channels part only if that makes the fit clean.
 _CLOSE_CHANNELS, _FREE_CHANNELS = 0.003, 5
-_MISFIT_LEFT = 0.1
+_RESIDUAL_LEFT = 1 / 3
 _DETERMINED = 0.1  # stops of uncertainty, at most, in a curve that counts as measured
 
 # Coefficients are in this order: one for each base, P's, and then red's and blue's own.
@@ -44,8 +44,7 @@ class Polynomial:
     degree: int
     coefficients: Floats
     covariance: Floats
-    misfit: float  # chi-squared, with the prior's part
-    complexity: float  # with the misfit, -2 log of the marginal likelihood
+    cost: float  # -2 log of the marginal likelihood
     determined: bool = True  # if not, it is a typical camera's curve but for the codes matched
 
     def response(self, white: float) -> Response:
@@ -75,16 +74,25 @@ class Polynomial:
 
 def fit_polynomial(brackets: Sequence[Equations]) -> tuple[Polynomial, list[Equations]]:
     """Fit one curve to all the brackets. Return it, and their equations as last weighted."""
-    columns = [_columns(bracket) for bracket in brackets]
-
-    def fit() -> Polynomial:
-        normals = [b.normal_matrix(c) for b, c in zip(brackets, columns, strict=True)]
-        return _most_probable(np.sum(normals, axis=0))
-
     for _ in range(_ROUNDS - 1):
-        polynomial = fit()
-        brackets = [b.reweighted(polynomial.response(b.matches.white)) for b in brackets]
-    return fit(), list(brackets)
+        shared = _most_probable(_normal_matrix(brackets))
+        brackets = [each.reweighted(shared.response(each.matches.white)) for each in brackets]
+    shared = _most_probable(_normal_matrix(brackets))
+    steady = [each.steady() for each in brackets]
+    parted = _solve(_normal_matrix(steady), shared.base, _MAX_DEGREE, _FREE_CHANNELS)
+    if shared.determined and parted.rises() and max(len(each.frames) for each in brackets) > 2:
+        bar = min(CLEAN_RESIDUAL, _RESIDUAL_LEFT * _worst_residual(shared, brackets))
+        if _worst_residual(parted, steady) < bar:
+            return parted, steady
+    return shared, list(brackets)
+
+
+def _worst_residual(polynomial: Polynomial, brackets: Sequence[Equations]) -> float:
+    return max(each.residual(polynomial.response(each.matches.white)) for each in brackets)
+
+
+def _normal_matrix(brackets: Sequence[Equations]) -> Floats:
+    return np.sum([each.normal_matrix(_columns(each)) for each in brackets], axis=0)
 
 
 def _terms(codes: Floats) -> Floats:
@@ -110,11 +118,8 @@ def _most_probable(normal: Floats) -> Polynomial:
     candidates = [
         _solve(normal, base, degree) for base in bases for degree in range(_MAX_DEGREE + 1)
     ]
-    candidates.sort(key=lambda candidate: candidate.misfit + candidate.complexity)
+    candidates.sort(key=lambda candidate: candidate.cost)
     best = next((candidate for candidate in candidates if candidate.rises()), candidates[0])
-    parted = _solve(normal, best.base, best.degree, _FREE_CHANNELS)
-    if determined and parted.misfit < _MISFIT_LEFT * best.misfit and parted.rises():
-        return parted
     return replace(best, determined=determined)
 
 
@@ -132,5 +137,5 @@ def _solve(
     covariance = np.linalg.inv(precision) * scales
     pull = normal[:-1] @ start
     change = covariance @ pull
-    misfit, complexity = start @ normal @ start - pull @ change, np.linalg.slogdet(precision)[1]
-    return Polynomial(base, degree, start[:-1] - change, covariance, misfit, complexity)
+    cost = start @ normal @ start - pull @ change + np.linalg.slogdet(precision)[1]
+    return Polynomial(base, degree, start[:-1] - change, covariance, cost)

@@ -18,6 +18,7 @@ ONE_EXPOSURE = 0.15  # stops; cameras bracket by a third of a stop or more
 # What one stop may look like through the assumed curve: least in plain gamma-encoded files.
 _CONTRASTS = np.geomspace(0.5, 1.4, 16)
 _SLACK_STOPS, _SLACK_SHARE = 0.4, 0.6  # by how much a step may look wrong: stops, plus its share
+_BLANK = 1e-4  # black or white frames whose mean codes, in 0..1, differ by less are the same
 _UNSEEN_STEP = 2.0  # the guess between frames that share no well-exposed part: a common setting
 
 
@@ -47,16 +48,17 @@ class Verdict:
 class Staircase:
     order: list[int]  # the frames' positions, from dark to bright
     steps: Floats  # stops between neighbours in that order; NaN where they cannot be compared
-    level: bool  # whether all frames are equally bright
+    span: float  # stops from the darkest to the brightest; infinite if they cannot be compared
 
     @classmethod
     def of(cls, frames: Sequence[Frame], thumbnails: Sequence[Floats], assumed: Response) -> Self:
         means = [float(thumbnail.mean()) for thumbnail in thumbnails]
         order = sorted(range(len(frames)), key=lambda index: (means[index], frames[index].name))
         seen = [brightness_step(thumbnails[i], thumbnails[j], assumed) for i, j in pairwise(order)]
-        steps = np.maximum(np.array(seen, float), 0)
-        blank = np.isnan(steps).all() and np.ptp(means) < 1e-4
-        return cls(order, steps, bool(blank or steps.sum() < ONE_EXPOSURE))
+        span = brightness_step(thumbnails[order[0]], thumbnails[order[-1]], assumed)
+        if span is None:
+            span = np.inf if np.ptp(means) > _BLANK else 0
+        return cls(order, np.maximum(np.array(seen, float), 0), span)
 
     def estimate(self) -> Floats:
         """Return stops for the frames in `order`."""

@@ -1,0 +1,64 @@
+"""Cameras with a known response, for the calibration tests."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from scenes import room, with_ball
+
+from hdrmerge.bracket import Frame
+from hdrmerge.calibration import Response, arrange, calibrate_bracket
+from hdrmerge.calibration.response import srgb
+from hdrmerge.options import Options
+from hdrmerge.shots import Shots
+from hdrmerge.tags import Tags
+
+SRGB = Response.of(srgb)
+# Neither is one of the curves that a fit starts from.
+FILMIC = Response.of(lambda x: 0.12 * x + 0.48 * x**2.6 + 0.4 * x**7)
+SOFT = Response.of(lambda x: (2 ** (5 * x) - 1) / 31)
+
+
+def photograph(stops, response=FILMIC, *, gains=None, moving=False, seed=0, dtype=np.uint8):
+    """Return pictures of a softly focused room; `gains` has the white balance of each."""
+    rng = np.random.default_rng(seed)
+    backdrop = cv2.GaussianBlur(room(seed=seed), (0, 0), 2)
+    codes = np.linspace(0, np.iinfo(dtype).max, len(response.samples))
+    pictures = []
+    for index, stop in enumerate(stops):
+        light = with_ball(backdrop, index - len(stops) // 2) if moving else backdrop
+        light = light * 2.0**stop * (gains[index] if gains else 1)
+        light = light + rng.normal(0, 0.004 * np.sqrt(light + 0.003))
+        planes = [np.interp(light[..., c], response.samples[:, c], codes) for c in range(3)]
+        pictures.append(np.rint(np.dstack(planes)).astype(dtype))
+    return pictures
+
+
+def shots_of(pictures, tags=None, sidecar=None):
+    """`tags` has a Tags, a time or None for each picture."""
+    tags = [t if isinstance(t, Tags) else Tags(t) for t in tags or [None] * len(pictures)]
+    frames = [
+        Frame.of(f"{i}.jpg", p, t) for i, (p, t) in enumerate(zip(pictures, tags, strict=True))
+    ]
+    return Shots(tuple(frames), sidecar)
+
+
+def times(stops):
+    return [2.0**stop / 64 for stop in stops]
+
+
+def with_encoding(shots, encoding):
+    return replace(shots, frames=tuple(replace(f, encoding=encoding) for f in shots.frames))
+
+
+def calibrated(shots, **options):
+    options = Options(**options)
+    return calibrate_bracket(arrange(shots, options), options.response)
+
+
+def stops_of(bracket):
+    return [frame.stops for frame in bracket.frames]
+
+
+def names_of(bracket):
+    return [frame.name for frame in bracket.frames]
