@@ -94,5 +94,11 @@ class Bracket:
         """The frame whose geometry and moment the result shows."""
         return self.frames[self.reference_index]
 
+    @property
+    def sides(self) -> tuple[range, range]:
+        """The indices of the darker and of the brighter frames, outwards from the reference."""
+        index = self.reference_index
+        return range(index - 1, -1, -1), range(index + 1, len(self.frames))
+
     def warn(self, *messages: str) -> Self:
         return replace(self, warnings=self.warnings + messages)

@@ -10,10 +10,12 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Every fast-math freedom except the assumption that NaN and infinity do not occur.
 _FLAGS = {
     "nogil": True,
     "error_model": "numpy",
+    "_nrt": False,  # Kernels allocate nothing, so they need not count references to arrays.
+    "forceinline": True,  # A call between kernels would cost more than a pixel's arithmetic.
+    # Every fast-math freedom except the assumption that NaN and infinity do not occur.
     "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
 }
 

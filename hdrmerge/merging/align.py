@@ -38,9 +38,8 @@ def align(bracket: Bracket) -> Bracket:
     """
     if bracket.equirectangular:
         return bracket
-    frames, reference = list(bracket.frames), bracket.reference_index
-    links = [(i + 1, i) for i in reversed(range(reference))]
-    links += [(i - 1, i) for i in range(reference + 1, len(frames))]
+    frames = list(bracket.frames)
+    links = [(index - side.step, index) for side in bracket.sides for index in side]
     steps = thread_map(lambda link: _motion(frames[link[0]], frames[link[1]]), links, "Aligning")
     for (inner, outer), step in zip(links, steps, strict=True):
         chain = frames[inner].homography
@@ -62,7 +61,7 @@ def _motion(source: Frame, target: Frame) -> Matrix | None:
     tracks = _track(first, second, corners, np.eye(3), levels=4)
     motion = _fit(tracks)
     if tracks.support(motion) < len(corners) / 3:  # Too far for tracking, perhaps.
-        retry = _track(first, second, corners, _match_features(first, second), levels=3)
+        retry = _track(first, second, corners, _match_features(first, second), levels=2)
         if retry.support(retried := _fit(retry)) > tracks.support(motion):
             tracks, motion = retry, retried
     if np.abs(_transform(corners, motion) - corners).max() > 2:  # Rotation biases the tracker.
@@ -86,7 +85,11 @@ def _look_alike(dark: Codes, bright: Codes) -> tuple[Codes, Codes]:
         lift[0, :, channel] = np.searchsorted(counts[1].cumsum(), ranks).clip(0, 255)
     greys = [cv2.cvtColor(p, cv2.COLOR_RGB2GRAY) for p in (cv2.LUT(dark, lift), bright)]
     gain = 255 / max(float(np.percentile(greys[1][::3, ::3], 99.9)), 32)
-    first, second = (cv2.convertScaleAbs(cv2.GaussianBlur(g, (3, 3), 0), alpha=gain) for g in greys)
+    # Shading differs between frames (flare, vignetting), so only the detail is kept.
+    first, second = (
+        cv2.addWeighted(cv2.GaussianBlur(grey, (3, 3), 0), gain, cv2.blur(grey, (41, 41)), -gain, 128)
+        for grey in greys
+    )
     return first, second
 
 

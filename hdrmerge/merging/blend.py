@@ -6,40 +6,49 @@ from hdrmerge.arrays import Codes, Floats
 from hdrmerge.compiled import kernel
 from hdrmerge.merging.sensor import Sensor
 
-# The weight of a clipped pixel, against that of the same frame just before its weight fades.
-CLIPPED_WEIGHT = 1e-5
+# Weights against that of the frame's brightest sound code. Where one channel of a pixel clips, the
+# channels that are far from clipping keep a little; a lower bound counts only if nothing else does.
+PARTIAL_WEIGHT = np.float32(0.15)
+BOUND_WEIGHT = 1e-5
+FAR_FROM_CLIPPING = np.float32(0.6)  # As a share of the ceiling.
+RINGING = np.float32(1.3)
+OVERRULE = np.float32(30)
 
 
 class Blend:
     """A running weighted mean of frames over one area of the picture.
 
-    Where every frame is clipped, the darkest trusted one stands as a lower bound.
+    The first frame is the anchor, and is trusted everywhere. Where it clips, the result is at
+    least as bright; where every frame clips, the darkest trusted one stands as a lower bound.
     """
 
-    def __init__(self, height: int, width: int) -> None:
-        self._sums = np.zeros((height, width, 4), np.float32)  # weighted R, G, B; the weight
-        self._bound = np.zeros((height, width, 4), np.float32)  # R, G, B; its frame's ceiling
+    def __init__(self, codes: Codes, sensor: Sensor, trust: Floats | None = None) -> None:
+        shape = codes.shape[:2]
+        self._sums = np.zeros((*shape, 6), np.float32)  # weighted R, G, B; their weights
+        self._bound = np.zeros((*shape, 4), np.float32)  # R, G, B; the ceiling of their frame
+        self._anchor = self._darkest = sensor
+        self.add(codes, sensor, np.ones(shape, np.float32) if trust is None else trust)
 
-    def add(self, codes: Codes, trust: Floats, sensor: Sensor) -> None:
+    def add(self, codes: Codes, sensor: Sensor, trust: Floats) -> None:
         """Add a frame in the reference's geometry; `trust` scales its weights, from 0 to 1."""
         tables = sensor.radiance, sensor.weight, sensor.clipping, sensor.white
-        _add(self._sums, self._bound, codes, trust, tables, np.float32(sensor.ceiling))
+        levels = np.array([sensor.ceiling, sensor.top_weight], np.float32)
+        _add(self._sums, self._bound, codes, trust, tables, levels, sensor is self._anchor)
+        self._darkest = max(self._darkest, sensor, key=lambda each: each.ceiling)
 
     def fill(self, estimate: Floats) -> None:
         """Raise the channels that are known only by a lower bound to `estimate`."""
-        values, ceiling = self._bound[..., :3], self._bound[..., 3:]
-        np.maximum(values, estimate, out=values, where=(values >= ceiling) & (ceiling > 0))
+        _fill(self._bound, estimate)
 
     @property
     def weight(self) -> Floats:
-        """The sum of the weights: the inverse of the result's variance."""
-        return self._sums[..., 3]
+        """The sum of green's weights: the inverse of the result's variance."""
+        return self._sums[..., 4]
 
-    def radiance(self, darkest: Sensor) -> Floats:
-        """Return the mean. `darkest` is the bracket's darkest frame, whose weights are least."""
+    def radiance(self) -> Floats:
         result = np.empty((*self._sums.shape[:2], 3), np.float32)
-        bound_weight = np.float32(CLIPPED_WEIGHT * darkest.least_weight)
-        _mean(self._sums, self._bound, bound_weight, result)
+        bound_weight = np.float32(BOUND_WEIGHT * self._darkest.top_weight)
+        _mean(self._sums, self._bound, bound_weight, np.float32(self._anchor.ceiling), result)
         return result
 
 
@@ -50,32 +59,58 @@ def _add(
     codes: Codes,
     trust: Floats,
     tables: tuple[Floats, Floats, Floats, Floats],
-    ceiling: np.float32,
+    levels: Floats,
+    is_anchor: bool,
 ) -> None:
     radiance, weights, clipping, white = tables
+    ceiling, top_weight = levels[0], levels[1]
     for y in range(codes.shape[0]):
         for x in range(codes.shape[1]):
-            r, g, b = codes[y, x, 0], codes[y, x, 1], codes[y, x, 2]
-            highest = max(r, g, b)
-            red, green, blue = radiance[r, 0], radiance[g, 1], radiance[b, 2]
+            highest = max(codes[y, x, 0], codes[y, x, 1], codes[y, x, 2])
+            if bound[y, x, 3] > 0:
+                beyond = radiance[highest, 1] / bound[y, x, 3] - RINGING
+                if beyond > 0:
+                    for c in range(3):
+                        if bound[y, x, c] > FAR_FROM_CLIPPING * bound[y, x, 3]:
+                            sums[y, x, c] /= 1 + OVERRULE * beyond * trust[y, x]
+                            sums[y, x, 3 + c] /= 1 + OVERRULE * beyond * trust[y, x]
             weight = weights[highest] * trust[y, x]
-            sums[y, x, 0] += weight * red
-            sums[y, x, 1] += weight * green
-            sums[y, x, 2] += weight * blue
-            sums[y, x, 3] += weight
-            if clipping[highest] > 0 and trust[y, x] > 0 and ceiling > bound[y, x, 3]:
-                # Clipped channels rise to neutral, or highlights would take on a colour.
-                level = max(red / white[0], green / white[1], blue / white[2])
-                bound[y, x, 0] = red + clipping[r] * (level * white[0] - red)
-                bound[y, x, 1] = green + clipping[g] * (level * white[1] - green)
-                bound[y, x, 2] = blue + clipping[b] * (level * white[2] - blue)
+            for c in range(3):
+                sums[y, x, c] += weight * radiance[codes[y, x, c], c]
+                sums[y, x, 3 + c] += weight
+            if clipping[highest] == 0 or trust[y, x] == 0:
+                continue
+            partial = PARTIAL_WEIGHT * top_weight * clipping[highest] * trust[y, x]
+            level = np.float32(0)
+            for c in range(3):
+                value = radiance[codes[y, x, c], c]
+                weight = max(partial - partial * value / (FAR_FROM_CLIPPING * ceiling), np.float32(0))
+                sums[y, x, c] += weight * value
+                sums[y, x, 3 + c] += weight
+                level = max(level, value / white[c])
+            if is_anchor or 0 < bound[y, x, 3] < ceiling:
                 bound[y, x, 3] = ceiling
+                for c in range(3):  # Clipped channels rise to neutral, or highlights take a colour.
+                    value = radiance[codes[y, x, c], c]
+                    bound[y, x, c] = value + clipping[codes[y, x, c]] * (level * white[c] - value)
 
 
 @kernel
-def _mean(sums: Floats, bound: Floats, bound_weight: np.float32, result: Floats) -> None:
+def _fill(bound: Floats, estimate: Floats) -> None:
+    for y in range(bound.shape[0]):
+        for x in range(bound.shape[1]):
+            for c in range(3):
+                if 0 < bound[y, x, 3] <= bound[y, x, c]:
+                    bound[y, x, c] = max(bound[y, x, c], estimate[y, x, c])
+
+
+@kernel
+def _mean(
+    sums: Floats, bound: Floats, bound_weight: np.float32, ceiling: np.float32, result: Floats
+) -> None:
     for y in range(result.shape[0]):
         for x in range(result.shape[1]):
-            scale = np.float32(1) / (sums[y, x, 3] + bound_weight)
             for c in range(3):
-                result[y, x, c] = (sums[y, x, c] + bound_weight * bound[y, x, c]) * scale
+                total = sums[y, x, c] + bound_weight * bound[y, x, c]
+                mean = total / (sums[y, x, 3 + c] + bound_weight)
+                result[y, x, c] = max(mean, ceiling) if bound[y, x, c] >= ceiling else mean

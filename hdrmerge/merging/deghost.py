@@ -5,71 +5,57 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from hdrmerge.arrays import Floats, Mask
 from hdrmerge.bracket import Bracket
 from hdrmerge.merging import mrf
 from hdrmerge.merging.blend import Blend
-from hdrmerge.merging.compare import Guide, Pair
+from hdrmerge.merging.compare import Guide, Pair, compare
+from hdrmerge.merging.displacement import to_cells, to_pixels
 from hdrmerge.merging.fields import Fields, Motion
+from hdrmerge.merging.fill import hidden_highlights
 from hdrmerge.merging.sensor import Sensor
-from hdrmerge.merging.tune import P
-from hdrmerge.merging.warp import displace
+from hdrmerge.merging.trust import trust
+from hdrmerge.merging.warp import displace_proxy
 from hdrmerge.parallel import thread_map
+
+FEWEST_CELLS = 3  # A displaced area that is narrower than this has matched by chance.
 
 
 def deghost(bracket: Bracket, sensors: Sequence[Sensor]) -> Motion:
-    reference = bracket.reference_index
-    sides = range(reference - 1, -1, -1), range(reference + 1, len(sensors))
-    (darker, guide), (brighter, _) = thread_map(
-        lambda side: _follow(bracket, sensors, side), sides, "Removing ghosts"
-    )
-    return Motion(darker | brighter, _fill(guide, sensors[reference], sensors[0]) if P.fill else None)
+    """Find where each frame shows what the reference shows."""
+    sides = [side for side in bracket.sides if side]
+    motions = thread_map(lambda side: _follow(bracket, sensors, side), sides, "Removing ghosts")
+    fields = {index: found for motion in motions for index, found in motion.fields.items()}
+    return Motion(fields, motions[0].fill)
 
 
-def _follow(bracket: Bracket, sensors: Sequence[Sensor], side: range) -> tuple[dict[int, Fields], Guide]:
-    proxy, sensor = bracket.reference.proxy, sensors[bracket.reference_index]
-    blend = Blend(*proxy.shape[:2])
-    blend.add(proxy, np.ones(proxy.shape[:2], np.float32), sensor)
-    ceiling = np.full(proxy.shape[:2], sensor.ceiling, np.float32)
-    guide = Guide(blend.radiance(sensors[0]), ceiling, sensor)
-    found = {}
+def _follow(bracket: Bracket, sensors: Sequence[Sensor], side: range) -> Motion:
+    """Compare each frame of one side with the blend of those before it.
+
+    The reference alone would not do: it says little about a frame that is many stops away.
+    """
+    reference = sensors[bracket.reference_index]
+    blend = Blend(bracket.reference.proxy, reference)
+    ceiling = np.full(bracket.reference.proxy.shape[:2], reference.ceiling, np.float32)
+    guide, found = Guide(blend.radiance(), ceiling, reference), {}
     for index in side:
         sensor = sensors[index]
         codes, covered = bracket.frames[index].aligned_proxy()
-        pair = Pair.of(guide, codes, covered, sensor)
-        d, occluded, error = mrf.solve(pair)
-        ratio = guide.sensor.ceiling / sensor.ceiling
-        excess = np.maximum(cv2.GaussianBlur(np.minimum(error, 100), (P.blur, P.blur), 0) - P.dead, 0)
-        trust = 1 / (1 + np.float32(P.kap * (1 + ratio)) * excess)
-        if P.erode:
-            near = cv2.dilate(occluded.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
-            trust[near] *= 0.3
-        trust[occluded] = 0
-        found[index] = Fields(d, occluded, trust)
-        if index != len(sensors) - 1:
-            blend.add(displace(codes, d), trust, sensor)
-            np.maximum(ceiling, sensor.ceiling, out=ceiling, where=~occluded)
-            guide = Guide(blend.radiance(sensors[0]), ceiling, sensor)
-    return found, guide
+        pair = compare(guide, codes, covered, sensor)
+        fields = found[index] = _fields(pair, guide.sensor.ceiling / sensor.ceiling)
+        if index == len(sensors) - 1:
+            return Motion(found)
+        blend.add(displace_proxy(codes, fields), sensor, fields.trust)
+        np.maximum(ceiling, ~fields.occluded * np.float32(sensor.ceiling), out=ceiling)
+        guide = Guide(blend.radiance(), ceiling, sensor)
+    return Motion(found, hidden_highlights(guide, reference))
 
 
-def _fill(guide: Guide, reference: Sensor, darkest: Sensor) -> Floats | None:
-    r = guide.radiance
-    highest = np.maximum(np.maximum(r[..., 0], r[..., 1]), r[..., 2])
-    hidden = (highest >= guide.ceiling) & (guide.ceiling < darkest.ceiling)
-    shown = (highest >= reference.ceiling) & ~hidden
-    if not hidden.any() or not shown.any():
-        return None
-    estimate = np.exp(_spread(np.log(r + 1e-6), shown))
-    return estimate * cv2.dilate(hidden.view(np.uint8), np.ones((3, 3), np.uint8))[..., None]
-
-
-def _spread(values: Floats, known: Mask) -> Floats:
-    weight = known.astype(np.float32)[..., None]
-    levels = [np.dstack([values * weight, weight])]
-    while max(levels[-1].shape[:2]) > 2:
-        levels.append(cv2.pyrDown(levels[-1]))
-    total = levels.pop()
-    for level in reversed(levels):
-        total = level + P.fill * 0.1 * cv2.pyrUp(total, dstsize=level.shape[1::-1])
-    return total[..., :3] / np.maximum(total[..., 3:], 1e-30)
+def _fields(pair: Pair, exposure_ratio: float) -> Fields:
+    match = mrf.estimate(pair)
+    moved = (match.d[..., 0] != 0) | (match.d[..., 1] != 0)
+    square = np.ones((FEWEST_CELLS, FEWEST_CELLS), np.uint8)
+    seen = moved & (to_cells(match.occluded.astype(np.float32)) < 1)
+    displaced = cv2.dilate(cv2.erode(seen.view(np.uint8), square), np.ones((5, 5), np.uint8)).view(bool) & moved
+    chance = to_pixels((moved & ~displaced).view(np.uint8), pair.cap.shape, cv2.INTER_NEAREST) > 0
+    factor = trust(match, pair.saturated, exposure_ratio) * ~chance
+    return Fields(match.d * displaced[..., None], displaced, match.occluded | chance, pair.saturated, factor)

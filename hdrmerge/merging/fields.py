@@ -9,8 +9,10 @@ from hdrmerge.arrays import Floats, Mask
 class Fields:
     """The MRF's verdict on one frame, over the proxy, in the reference's geometry."""
 
-    displacement: Floats  # d: (x, y) in proxy pixels, for each cell of the MRF
+    displacement: Floats  # d: (x, y) in proxy pixels, for each cell
+    displaced: Mask  # the cells where d is not zero
     occluded: Mask  # o
+    saturated: Mask  # s
     trust: Floats  # A factor on the frame's weight: 0 where occluded, less where it fits loosely.
 
 

@@ -5,12 +5,12 @@ from hdrmerge.calibration.response import Response
 from hdrmerge.merging.deghost import deghost
 from hdrmerge.merging.fields import Motion
 from hdrmerge.merging.render import Canvas
-from hdrmerge.merging.sensor import Sensor
+from hdrmerge.merging.sensor import sensors_of
 from hdrmerge.merging.stack import Stack
 
 
 def stack_frames(bracket: Bracket, response: Response, method: str) -> Stack:
-    sensors = [Sensor.of(frame, response) for frame in bracket.frames]
+    sensors = sensors_of(bracket, response)
     return Stack(bracket, sensors, Motion({}) if method == "static" else deghost(bracket, sensors))
 
 

@@ -1,14 +1,14 @@
 """The whole picture, from tiles: in Rec.709 and upright."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 
 from hdrmerge.arrays import Floats
 from hdrmerge.bracket import Frame
-from hdrmerge.merging.warp import Tile
-from hdrmerge.parallel import spans, thread_map
+from hdrmerge.merging.tile import Tile
+from hdrmerge.parallel import thread_map
 
 TILE_SHAPE = 128, 512  # The blend's sums for one tile stay in the processor's cache.
 
@@ -24,12 +24,6 @@ _ORIENTATIONS = {
     7: (True, -1, -1),
     8: (True, 1, -1),
 }
-
-
-def tiles(shape: tuple[int, ...], tile_shape: tuple[int, int]) -> list[Tile]:
-    """Cover a picture with tiles."""
-    all_columns = spans(shape[1], tile_shape[1])
-    return [Tile(rows, columns) for rows in spans(shape[0], tile_shape[0]) for columns in all_columns]
 
 
 def upright(picture: Floats, orientation: int) -> Floats:
@@ -55,5 +49,5 @@ class Canvas:
         self._sensor_view[tile.area] = np.ascontiguousarray(radiance).view("V12")[..., 0]
 
     def paint_all(self, radiance: Callable[[Tile], Floats]) -> None:
-        everything = tiles(self._sensor_view.shape, TILE_SHAPE)
+        everything = Tile.whole(self._sensor_view.shape).split(*TILE_SHAPE)
         thread_map(lambda tile: self.paint(tile, radiance(tile)), everything, "Blending")

@@ -1,23 +1,27 @@
 """What a frame's codes say about radiance, and how far to believe them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from hdrmerge.arrays import Floats
-from hdrmerge.bracket import Frame
+from hdrmerge.bracket import Bracket, Frame
 from hdrmerge.calibration.response import Response
 
 # A typical sensor, in units of the clipping level. Only the ratios of the terms shape the blend.
-SHOT_VARIANCE = 2e-4  # Of the clipping level itself: a well of 5,000 electrons.
+SHOT_VARIANCE = 2e-4  # At the clipping level: a well of 5,000 electrons.
 READ_NOISE = 5e-4
 CODE_NOISE = 0.8  # Rounding and compression, in codes.
 
-# A pixel's weight fades out between these shares of the top code, judged by its highest channel:
-# cameras bend colours as one channel nears clipping, and JPEG rings around clipped areas.
-FADE_START, FADE_END = 0.90, 0.985
+# A pixel's weight fades out between these shares of the clipping code, judged by its highest
+# channel: cameras bend colours as one channel nears clipping, and JPEG rings around clipped areas.
+FADE = 0.90, 0.985
+
+# A darker frame's weight fades out between these shares of the reference's at the same radiance.
+# Down there it would remove next to no noise, and its black level is the least reliable.
+NEGLIGIBLE = 1 / 24, 1 / 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +40,10 @@ class Sensor:
         grey = linear.mean(axis=1)
         variance = SHOT_VARIANCE * grey + READ_NOISE**2 + (CODE_NOISE * np.gradient(grey)) ** 2
         noise = np.sqrt(variance) / 2.0**frame.stops
-        ramp = np.interp(np.linspace(0, 1, len(grey)), [FADE_START, FADE_END], [0, 1])
+        ramp = np.interp(np.linspace(0, 1 / response.white, len(grey)), FADE, [0, 1])
         clipping = ramp**2 * (3 - 2 * ramp)
         white = np.linalg.solve(np.eye(3) if frame.to_rec709 is None else frame.to_rec709, [1] * 3)
-        tables = linear / frame.exposure, (1 - clipping) / noise**2, noise, clipping, white
+        tables = linear / frame.exposure, (1 - clipping) ** 2 / noise**2, noise, clipping, white
         return cls(*(table.astype(np.float32) for table in tables))
 
     @cached_property
@@ -48,6 +52,21 @@ class Sensor:
         return float(self.radiance[self.clipping < 0.7][-1].min())
 
     @cached_property
-    def least_weight(self) -> float:
-        """The weight of the brightest sound code, whose shot noise is greatest."""
-        return float(self.weight[self.clipping == 0][-1])
+    def top_weight(self) -> float:
+        """The weight of the brightest sound code."""
+        return float(self.noise[self.clipping == 0][-1] ** -2)
+
+    def at(self, table: Floats, radiance: Floats) -> Floats:
+        """Look up one of this sensor's tables by radiance instead of by code."""
+        return np.interp(radiance, self.radiance[:, 1], table)
+
+
+def sensors_of(bracket: Bracket, response: Response) -> list[Sensor]:
+    """Return the tables of every frame."""
+    sensors = [Sensor.of(frame, response) for frame in bracket.frames]
+    reference = sensors[bracket.reference_index]
+    for index, sensor in enumerate(sensors[: bracket.reference_index]):
+        rival = reference.at(reference.weight, sensor.radiance[:, 1])
+        kept = np.interp(sensor.weight / (rival + 1e-30), NEGLIGIBLE, [0, 1])
+        sensors[index] = replace(sensor, weight=sensor.weight * kept.astype(np.float32))
+    return sensors

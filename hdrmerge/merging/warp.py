@@ -1,59 +1,38 @@
-"""Frames and fields brought into the reference's geometry, a tile at a time."""
-
-from dataclasses import dataclass
+"""Frames brought into the reference's geometry, a tile at a time."""
 
 import cv2
 import numpy as np
 
 from hdrmerge.arrays import Codes, Floats, Matrix
-from hdrmerge.bracket import Frame, proxy_factor, rescale_homography
+from hdrmerge.bracket import Frame, proxy_factor
 from hdrmerge.compiled import kernel
-from hdrmerge.merging.mrf import CELL
+from hdrmerge.merging.displacement import CELL
+from hdrmerge.merging.fields import Fields
+from hdrmerge.merging.tile import Tile
 
 SAME_SURFACE = 1.5  # Displacements closer than this, in proxy pixels, are interpolated.
 
 
-@dataclass(frozen=True)
-class Tile:
-    """A rectangle of the result, in the sensor's orientation."""
-
-    rows: slice
-    columns: slice
-
-    @property
-    def area(self) -> tuple[slice, slice]:
-        return self.rows, self.columns
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.rows.stop - self.rows.start, self.columns.stop - self.columns.start
-
-    @property
-    def to_picture(self) -> Matrix:
-        return np.array([[1.0, 0, self.columns.start], [0, 1, self.rows.start], [0, 0, 1]])
-
-    def part_of(self, field: Floats, factor: int) -> Floats:
-        """Return all that bears on this tile of a field that is `factor` times smaller."""
-        rows, columns = (slice(max(s.start // factor - 1, 0), s.stop // factor + 2) for s in self.area)
-        return field[rows, columns]
-
-    def enlarge(self, field: Floats, factor: int) -> Floats:
-        """Return this tile of a field that is `factor` times smaller than the picture."""
-        offset = (1 / factor - 1) / 2
-        to_field = np.array([[1 / factor, 0, offset], [0, 1 / factor, offset]]) @ self.to_picture
-        flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-        return cv2.warpAffine(field, to_field, self.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
-
-
-def sample(frame: Frame, tile: Tile, displacement: Floats | None = None) -> Codes:
-    """Return what `frame` shows of a tile, following the camera and then `displacement`."""
-    factor = proxy_factor(*frame.pixels.shape[:2])
-    if displacement is not None and tile.part_of(displacement, factor * CELL).any():
-        return _remap(frame.pixels, tile, displacement, factor, frame.homography)
+def sample(frame: Frame, tile: Tile, fields: Fields | None = None) -> Codes:
+    """Return what `frame` shows of a tile, following the camera and the displacement field."""
     if frame.homography is None:
-        return np.ascontiguousarray(frame.pixels[tile.area])
-    matrix, flags = frame.homography @ tile.to_picture, cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC
-    return cv2.warpPerspective(frame.pixels, matrix, tile.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
+        codes = frame.pixels[tile.area].copy()
+    else:
+        matrix, flags = frame.homography @ tile.to_picture, cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC
+        codes = cv2.warpPerspective(
+            frame.pixels, matrix, tile.shape[::-1], None, flags, cv2.BORDER_REPLICATE
+        )
+    if fields is not None:
+        factor = proxy_factor(*frame.pixels.shape[:2])
+        _displace(frame.pixels, frame.homography, fields, factor, tile, codes)
+    return codes
+
+
+def displace_proxy(proxy: Codes, fields: Fields) -> Codes:
+    """Return an aligned proxy with its moving parts put back where the reference has them."""
+    codes = proxy.copy()
+    _displace(proxy, None, fields, 1, Tile.whole(proxy.shape), codes)
+    return codes
 
 
 def coverage(frame: Frame, tile: Tile) -> Floats:
@@ -64,49 +43,71 @@ def coverage(frame: Frame, tile: Tile) -> Floats:
     return covered
 
 
-def displace(proxy: Codes, displacement: Floats) -> Codes:
-    """Return an aligned proxy with its moving parts put back where the reference has them."""
-    if not displacement.any():
-        return proxy
-    whole = Tile(slice(0, proxy.shape[0]), slice(0, proxy.shape[1]))
-    return _remap(proxy, whole, displacement, 1, None)
-
-
-def _remap(picture: Codes, tile: Tile, displacement: Floats, factor: int, homography: Matrix | None) -> Codes:
-    sources = np.empty((*tile.shape, 2), np.float32)
-    corner = tile.rows.start, tile.columns.start
-    _locate(displacement, factor, factor * CELL, corner, np.eye(3) if homography is None else homography, sources)
-    return cv2.remap(picture, sources, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+def _displace(
+    picture: Codes, homography: Matrix | None, fields: Fields, factor: int, tile: Tile, codes: Codes
+) -> None:
+    """Resample the displaced pixels of `codes`, and leave the others as they are."""
+    if not tile.touches(fields.displaced, factor * CELL):
+        return
+    targets = np.empty(tile.shape[0] * tile.shape[1], np.uint32)
+    width = 512  # The pixels are listed in rows of this length, since OpenCV limits a row's.
+    sources = np.zeros((len(targets) // width + 1, width, 2), np.float32)
+    matrix = np.eye(3) if homography is None else homography
+    bounds = tile.top, tile.left, tile.bottom, tile.right
+    count = _locate(fields.displacement, (factor, CELL), bounds, matrix, targets, sources.reshape(-1, 2))
+    used = sources[: count // width + 1]
+    values = cv2.remap(picture, used, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    pixel = f"V{3 * codes.itemsize}"  # numpy moves whole pixels faster than their channels.
+    codes.view(pixel).put(targets[:count], values.view(pixel))
 
 
 @kernel
-def _cover(matrix: Matrix, shape: tuple[int, int], covered: Floats) -> None:
+def _cover(h: Matrix, shape: tuple[int, int], covered: Floats) -> None:
     for y in range(covered.shape[0]):
         for x in range(covered.shape[1]):
-            w = matrix[2, 0] * x + matrix[2, 1] * y + matrix[2, 2]
-            u = matrix[0, 0] * x + matrix[0, 1] * y + matrix[0, 2]
-            v = matrix[1, 0] * x + matrix[1, 1] * y + matrix[1, 2]
-            covered[y, x] = (u >= -0.5 * w) & (v >= -0.5 * w) & (u <= (shape[1] - 0.5) * w) & (v <= (shape[0] - 0.5) * w)
+            u, v = _project(h, x, y)
+            covered[y, x] = -0.5 <= u <= shape[1] - 0.5 and -0.5 <= v <= shape[0] - 0.5
 
 
 @kernel
-def _locate(d: Floats, factor: int, cell: int, corner: tuple[int, int], h: Matrix, sources: Floats) -> None:
-    """Find each pixel in the frame. Across the edge of a moving thing, d is not interpolated."""
-    rows, columns = d.shape[:2]
-    for y in range(sources.shape[0]):
-        v = min(max((corner[0] + y + 0.5) / cell - 0.5, 0), rows - 1)
-        for x in range(sources.shape[1]):
-            u = min(max((corner[1] + x + 0.5) / cell - 0.5, 0), columns - 1)
-            own_x, own_y = d[int(v + 0.5), int(u + 0.5), 0], d[int(v + 0.5), int(u + 0.5), 1]
-            dx, dy = 0.0, 0.0
-            if own_x != 0 or own_y != 0:
-                for row in range(int(v), min(int(v) + 2, rows)):
-                    for column in range(int(u), min(int(u) + 2, columns)):
-                        off_x, off_y = d[row, column, 0] - own_x, d[row, column, 1] - own_y
-                        if abs(off_x) + abs(off_y) < SAME_SURFACE:
-                            share = (1 - abs(row - v)) * (1 - abs(column - u))
-                            dx, dy = dx + share * off_x, dy + share * off_y
-            px, py = corner[1] + x + factor * (own_x + dx), corner[0] + y + factor * (own_y + dy)
-            w = 1 / (h[2, 0] * px + h[2, 1] * py + h[2, 2])
-            sources[y, x, 0] = (h[0, 0] * px + h[0, 1] * py + h[0, 2]) * w
-            sources[y, x, 1] = (h[1, 0] * px + h[1, 1] * py + h[1, 2]) * w
+def _locate(
+    d: Floats,
+    scales: tuple[int, int],
+    bounds: tuple[int, int, int, int],
+    h: Matrix,
+    targets: Codes,
+    sources: Floats,
+) -> int:
+    """List the displaced pixels within `bounds`, and where each lies in the frame."""
+    (top, left, bottom, right), factor, side = bounds, scales[0], scales[0] * scales[1]
+    count, per_pixel = 0, 1 / side
+    for y in range(top, bottom):
+        v = min(max((y + 0.5) * per_pixel - 0.5, 0), d.shape[0] - 1)
+        for x in range(left, right):
+            u = min(max((x + 0.5) * per_pixel - 0.5, 0), d.shape[1] - 1)
+            own = d[np.uint32(v + 0.5), np.uint32(u + 0.5)]
+            if own[0] != 0 or own[1] != 0:
+                dx, dy = _interpolate(d, u, v, own)
+                sources[count, 0], sources[count, 1] = _project(h, x + factor * dx, y + factor * dy)
+                targets[count] = (y - top) * (right - left) + x - left
+                count += 1
+    return count
+
+
+@kernel
+def _interpolate(d: Floats, u: float, v: float, own: Floats) -> tuple[float, float]:
+    """Interpolate d at cell (u, v), but not across the outline of a moving thing."""
+    dx, dy = float(own[0]), float(own[1])
+    for row in range(int(v), min(int(v) + 2, d.shape[0])):
+        for column in range(int(u), min(int(u) + 2, d.shape[1])):
+            off_x, off_y = d[row, column, 0] - own[0], d[row, column, 1] - own[1]
+            if abs(off_x) + abs(off_y) < SAME_SURFACE:
+                share = (1 - abs(row - v)) * (1 - abs(column - u))
+                dx, dy = dx + share * off_x, dy + share * off_y
+    return dx, dy
+
+
+@kernel
+def _project(h: Matrix, x: float, y: float) -> tuple[float, float]:
+    w = h[2, 0] * x + h[2, 1] * y + h[2, 2]
+    return (h[0, 0] * x + h[0, 1] * y + h[0, 2]) / w, (h[1, 0] * x + h[1, 1] * y + h[1, 2]) / w

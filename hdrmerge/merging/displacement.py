@@ -1,0 +1,175 @@
+"""The displacement field d: the first two terms of Jinno and Okuda's equation 16."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from hdrmerge.arrays import Floats, Mask
+from hdrmerge.compiled import kernel
+from hdrmerge.merging.compare import Pair
+
+CELL = 2  # A square of this many proxy pixels a side shares one displacement.
+
+# Energies are squared errors, in units of the noise.
+WORST_ERROR = np.float32(50)  # A pixel costs no more than this: it may be occluded instead.
+SMOOTHNESS = np.float32(0.6)  # w1: the most that a cell pays for differing from one neighbour,
+BREAK = np.float32(3)  # which it does at this many pixels, so that objects keep their outlines.
+MOVING = np.float32(0.7)  # The price of any displacement: most of a scene stands still.
+GOOD_FIT = 1.5  # A cell that costs less is not refined.
+
+# Sub-pixel steps. A cell tries one in each sweep, and its neighbours try the others.
+_STEPS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (2, 2), (-2, 2), (-2, -2), (2, -2)], "f") / 4
+
+
+class Search(NamedTuple):
+    """The state of the search, with an entry for each cell."""
+
+    d: Floats  # (x, y) in proxy pixels
+    flow: Floats  # optical flow's proposal
+    cost: Floats  # of the patch at d; negative until it is known
+    active: Mask  # may move at all
+    unsettled: Mask  # has a neighbour that changed since its last visit
+    changed: Mask  # changed in the last sweep
+
+
+def to_cells(picture: Floats) -> Floats:
+    """Average a proxy over its cells; those at the right and bottom may be partial."""
+    height, width = picture.shape[:2]
+    if height % CELL or width % CELL:
+        picture = cv2.copyMakeBorder(picture, 0, -height % CELL, 0, -width % CELL, cv2.BORDER_REPLICATE)
+    return cv2.resize(picture, None, fx=1 / CELL, fy=1 / CELL, interpolation=cv2.INTER_AREA)
+
+
+def to_pixels(cells: Floats, shape: tuple[int, ...], interpolation: int = cv2.INTER_LINEAR) -> Floats:
+    """Enlarge a field of cells to a proxy of `shape`."""
+    return cv2.resize(cells, None, fx=CELL, fy=CELL, interpolation=interpolation)[: shape[0], : shape[1]]
+
+
+@kernel
+def measure(pair: Pair, d: Floats, where: Mask, error: Floats, residual: Floats) -> None:
+    """In the cells `where`, set each pixel's squared `error` and each cell's mean `residual`."""
+    height, width = error.shape
+    for row in range(d.shape[0]):
+        for column in range(d.shape[1]):
+            if not where[row, column]:
+                continue
+            red = green = blue = np.float32(0)
+            for y in range(row * CELL, min(row * CELL + CELL, height)):
+                for x in range(column * CELL, min(column * CELL + CELL, width)):
+                    r, g, b = _difference(pair, y, x, d[row, column, 0], d[row, column, 1])
+                    error[y, x] = (r * r + g * g + b * b) / np.float32(3)
+                    red, green, blue = red + r, green + g, blue + b
+            for c, total in enumerate((red, green, blue)):
+                residual[row, column, c] = total / np.float32(CELL * CELL)
+
+
+@kernel
+def sweep(pair: Pair, search: Search, number: int) -> float:
+    """Give each unsettled cell its cheapest candidate, and return the energy of d's smoothness.
+
+    Sweeps run in alternate directions, so a good displacement crosses a whole object in two.
+    """
+    rows, columns = search.cost.shape
+    step, energy = 1 - 2 * (number % 2), 0.0
+    for i in range(rows):
+        for j in range(columns):
+            row, column = (i, j) if step > 0 else (rows - 1 - i, columns - 1 - j)
+            if not search.active[row, column]:
+                continue
+            moved = search.unsettled[row, column] and _improve(pair, search, row, column, step, number)
+            search.changed[row, column] = moved
+            if moved:
+                for r in range(max(row - 1, 0), min(row + 2, rows)):
+                    for c in range(max(column - 1, 0), min(column + 2, columns)):
+                        search.unsettled[r, c] = True
+            else:
+                search.unsettled[row, column] = False
+            energy += _prior(search.d, row, column, search.d[row, column, 0], search.d[row, column, 1])
+    return energy * CELL * CELL
+
+
+@kernel
+def _improve(pair: Pair, search: Search, row: int, column: int, step: int, number: int) -> bool:
+    """Try the present d, no motion, the flow, the two neighbours just visited, a small step."""
+    d, cost = search.d, search.cost
+    before = min(max(row - step, 0), d.shape[0] - 1), min(max(column - step, 0), d.shape[1] - 1)
+    best, improved = np.float32(np.inf), False
+    for candidate in range(6):
+        dx, dy = d[row, column, 0], d[row, column, 1]
+        if candidate == 1:
+            dx = dy = np.float32(0)
+        elif candidate == 2:
+            dx, dy = search.flow[row, column, 0], search.flow[row, column, 1]
+        elif candidate == 3:
+            dx, dy = d[before[0], column, 0], d[before[0], column, 1]
+        elif candidate == 4:
+            dx, dy = d[row, before[1], 0], d[row, before[1], 1]
+        elif candidate == 5 and cost[row, column] > GOOD_FIT and (dx != 0 or dy != 0):
+            turn = (row * 3 + column + number) % len(_STEPS)
+            dx, dy = dx + _STEPS[turn, 0], dy + _STEPS[turn, 1]
+        if candidate > 0 and dx == d[row, column, 0] and dy == d[row, column, 1]:
+            continue
+        prior, data = _prior(d, row, column, dx, dy), cost[row, column]
+        if candidate > 0 or data < 0:
+            data = _patch_cost(pair, row, column, dx, dy, best - prior)
+        if data + prior < best:
+            best, improved, cost[row, column] = data + prior, candidate > 0, data
+            d[row, column, 0], d[row, column, 1] = dx, dy
+    return improved
+
+
+@kernel
+def _prior(d: Floats, row: int, column: int, dx: np.float32, dy: np.float32) -> np.float32:
+    """Equation 12, with a truncated distance in place of its square."""
+    total = np.float32(0)
+    for r, c in ((row - 1, column), (row + 1, column), (row, column - 1), (row, column + 1)):
+        if 0 <= r < d.shape[0] and 0 <= c < d.shape[1]:
+            other = d[np.uint32(r), np.uint32(c)]
+            total += min(abs(other[0] - dx) + abs(other[1] - dy), BREAK)
+    return SMOOTHNESS * total / BREAK + (MOVING if dx != 0 or dy != 0 else np.float32(0))
+
+
+@kernel
+def _patch_cost(
+    pair: Pair, row: int, column: int, dx: np.float32, dy: np.float32, limit: np.float32
+) -> np.float32:
+    """Equation 11, averaged over the cell and a pixel around it. It gives up past `limit`."""
+    height, width = pair.cap.shape
+    total, area = np.float32(0), np.float32((CELL + 2) ** 2)
+    for y in range(max(row * CELL - 1, 0), min(row * CELL + CELL + 1, height)):
+        if total >= limit * area:
+            return np.float32(np.inf)
+        for x in range(max(column * CELL - 1, 0), min(column * CELL + CELL + 1, width)):
+            r, g, b = _difference(pair, y, x, dx, dy)
+            total += min(pair.slack[y, x] * (r * r + g * g + b * b) / np.float32(3), WORST_ERROR)
+    return total / area
+
+
+@kernel
+def _difference(
+    pair: Pair, y: int, x: int, dx: np.float32, dy: np.float32
+) -> tuple[np.float32, np.float32, np.float32]:
+    """Return R, G, B of the frame at (x + dx, y + dy), cut off, less the guide at (x, y)."""
+    frame, here = pair.frame, (np.uint32(y), np.uint32(x))
+    guide, cap = pair.guide[here], pair.cap[here]
+    if dx == 0 and dy == 0:
+        r, g, b = frame[here][0], frame[here][1], frame[here][2]
+    else:
+        top, left = y + int(np.floor(dy)), x + int(np.floor(dx))
+        if not (0 <= top < frame.shape[0] - 1 and 0 <= left < frame.shape[1] - 1):
+            return WORST_ERROR, WORST_ERROR, WORST_ERROR
+        where = np.uint32(top), np.uint32(left), dy - np.floor(dy), dx - np.floor(dx)
+        r, g, b = _bilinear(frame, 0, where), _bilinear(frame, 1, where), _bilinear(frame, 2, where)
+    return min(r, cap) - guide[0], min(g, cap) - guide[1], min(b, cap) - guide[2]
+
+
+@kernel
+def _bilinear(
+    picture: Floats, c: int, where: tuple[np.uint32, np.uint32, np.float32, np.float32]
+) -> np.float32:
+    y, x, down, across = where
+    y1, x1 = y + np.uint32(1), x + np.uint32(1)
+    upper = picture[y, x, c] + across * (picture[y, x1, c] - picture[y, x, c])
+    lower = picture[y1, x, c] + across * (picture[y1, x1, c] - picture[y1, x, c])
+    return upper + down * (lower - upper)
