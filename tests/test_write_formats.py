@@ -1,6 +1,7 @@
 """HDR files and their headers, read back by other people's readers."""
 
 import io
+import os
 import subprocess
 import warnings
 from dataclasses import replace
@@ -235,12 +236,15 @@ def test_pictures_keep_the_camera_and_the_owner_and_are_upright_srgb(tmp_path, s
     radiance = Radiance(room(24, 32), replace(TAGS, orientation=6))
     with Image.open(save_picture(radiance, tmp_path / f"a{suffix}").output) as image:
         exif, profile = image.getexif(), io.BytesIO(image.info["icc_profile"])
+        photo = exif.get_ifd(IFD.Exif)
         assert xmp_attributes(image.info["xmp"])["Lens"] == "Wide 12mm"
     assert "sRGB" in ImageCms.getProfileDescription(profile)
     assert (exif[Base.Software], exif[Base.Model]) == ("hdrmerge", "One")
     assert exif[Base.DateTime] == "2024:05:04 12:30:15"
     assert exif[Base.Copyright].encode("latin-1").decode() == "© 2024 Zoë"
     assert exif.get(Base.Orientation, 1) == 1
+    if suffix != ".tif":
+        assert photo[Base.ExposureTime].denominator == 50
 
 
 @pytest.mark.parametrize("keep", [False, True])
@@ -279,7 +283,11 @@ AWKWARD = [
 
 
 @settings(max_examples=40)
-@given(text=st.lists(st.sampled_from(AWKWARD) | st.text(max_size=130), max_size=4).map("".join))
+@given(
+    text=st.lists(
+        st.sampled_from(AWKWARD) | st.binary(max_size=130).map(os.fsdecode), max_size=4
+    ).map("".join)
+)
 def test_tag_text_cannot_break_a_header(saved, text):
     texts = dict.fromkeys(("make", "model", "lens", "artist", "copyright"), text)
     gpano = ((text, "1"), ("PoseHeadingDegrees", text), ("FullPanoWidthPixels", text))

@@ -69,14 +69,19 @@ def _publish(draft: Path, path: Path, undo: ExitStack, cleanup: ExitStack) -> No
         former = _hidden_beside(path, cleanup)
         undo.callback(lambda: os.path.lexists(former) and former.replace(path))
         path.replace(former)
-    undo.callback(path.unlink, missing_ok=True)
+    undo.callback(_remove, path)
     draft.replace(path)
 
 
 def _hidden_beside(path: Path, cleanup: ExitStack) -> Path:
     hidden = path.with_name(f".hdrmerge-{os.urandom(8).hex()}.part")
-    cleanup.callback(lambda: os.path.lexists(hidden) and hidden.unlink())
+    cleanup.callback(_remove, hidden)
     return hidden
+
+
+def _remove(path: Path) -> None:
+    if os.path.lexists(path):  # On a read-only disk, even removing a missing file is an error.
+        path.unlink()
 
 
 @contextmanager

@@ -19,7 +19,7 @@ BLACK = -100  # the level of a pixel with no light at all
 
 _RED, _GREEN, _BLUE = np.float32(0.2126), np.float32(0.7152), np.float32(0.0722)  # Rec.709's
 _CURVE_ENTRIES = {8: 8192, 16: 262144}  # by bits; spaced by square root, to resolve the shadows
-_BLEED_FROM = np.float32(0.5)  # of white
+_BLEED_FROM, _BLEED_TO = np.float32(0.5), np.float32(100)  # times white; infinity must not bleed
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,17 +95,15 @@ def _look_up(
 ) -> None:
     """Replace each of `levels` by the grid's value at its place and level."""
     columns, depth = grid.shape[1:]
+    last = np.float32(depth - 1.001)
     nodes, plane = grid.reshape(len(grid), -1), np.empty(columns * depth, np.float32)
     for y in range(len(levels)):
         above, below, line = nodes[int(down[y])], nodes[int(down[y]) + 1], levels[y]
         v = down[y] - np.floor(down[y])
-        for i in range(len(plane)):
-            plane[i] = above[i] + v * (below[i] - above[i])
+        for k in range(len(plane)):
+            plane[k] = above[k] + v * (below[k] - above[k])
         for x in range(len(line)):
-            line[x] = min(
-                max((line[x] - darkest) / np.float32(_LEVEL_STEP), np.float32(0)),
-                np.float32(depth - 1.001),
-            )
+            line[x] = min(max(line[x] - darkest, np.float32(0)) / np.float32(_LEVEL_STEP), last)
         for x in range(len(line)):
             column, step = np.floor(across[x]), np.floor(line[x])
             u, w = across[x] - column, line[x] - step
@@ -132,7 +130,7 @@ def _develop(
         row, gain, line = rows[y], gains[y], codes[y]
         for x in range(len(gain)):
             top = max(row[3 * x], row[3 * x + 1], row[3 * x + 2]) * gain[x]
-            glow = bleed * max(top - _BLEED_FROM, np.float32(0))
+            glow = bleed * (min(max(top, _BLEED_FROM), _BLEED_TO) - _BLEED_FROM)
             for c in range(3):
                 roots[3 * x + c] = np.sqrt(min(row[3 * x + c] * gain[x] + glow, one)) * last
         for x in range(len(gain)):

@@ -54,9 +54,8 @@ def make_gain_map(pixels: Floats, exposure: float, picture: Codes) -> GainMap:
     def fill(rows: slice) -> None:
         light = np.minimum(into_gamut(pixels[rows]), 2**_HEADROOM / exposure) * exposure
         gains = np.log2(light + _OFFSET) - cv2.LUT(picture[rows], shown)
-        codes[rows] = np.rint(
-            np.clip((gains - _LOWEST_GAIN) / (_HEADROOM - _LOWEST_GAIN), 0, 1) * 255
-        )
+        shares = (gains - _LOWEST_GAIN) / (_HEADROOM - _LOWEST_GAIN)
+        codes[rows] = np.rint(np.clip(shares, 0, 1) * 255)
 
     thread_map(fill, strips(pixels))
     peak = float(sample(pixels).max()) * exposure
@@ -66,7 +65,9 @@ def make_gain_map(pixels: Floats, exposure: float, picture: Codes) -> GainMap:
 def encode_ultra_hdr(picture: Codes, gains: GainMap, metadata: Metadata, quality: int) -> bytes:
     second = jpeg.encode(gains.codes, quality, _gain_map_header(gains.headroom))
     properties = metadata.properties(*picture.shape[:2]) | {"hdrgm:Version": "1.0"}
-    header = jpeg.srgb_header(metadata.exif(), xmp(properties, _DIRECTORY.format(len(second))))
+    header = jpeg.srgb_header(
+        metadata.exif(*picture.shape[:2]), xmp(properties, _DIRECTORY.format(len(second)))
+    )
     header += jpeg.segment(jpeg.APP2, _ISO_21496)
     blank = _index(0, 0, 0)
     first = jpeg.encode(picture, quality, header + blank)

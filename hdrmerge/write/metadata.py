@@ -3,10 +3,12 @@
 import html
 import re
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Self
 
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
+from PIL.TiffImagePlugin import IFDRational
 
 from hdrmerge.radiance import Radiance
 from hdrmerge.tags import Tags
@@ -18,6 +20,21 @@ DATE_FORMAT = "%Y:%m:%d %H:%M:%S"  # shared by EXIF, OpenEXR and Radiance
 
 _LONGEST_TEXT = 500  # characters; all tags together then fit in a JPEG segment of 64 KB
 _LARGEST_ISO = 65535  # EXIF's ISO tag is a 16-bit number
+_LARGEST_TERM = 2**31  # of a fraction in EXIF
+
+# What the EXIF standard requires of every picture: upright, 72 dots an inch, sRGB.
+_REQUIRED_TIFF: dict[int, object] = {
+    Base.Orientation: 1,
+    Base.XResolution: 72,
+    Base.YResolution: 72,
+    Base.ResolutionUnit: 2,
+    Base.YCbCrPositioning: 1,
+}
+_REQUIRED_EXIF = {
+    Base.ExifVersion: b"0232",
+    Base.FlashPixVersion: b"0100",
+    Base.ColorSpace: 1,
+}
 
 _NAMESPACES = {
     "xmp": "http://ns.adobe.com/xap/1.0/",
@@ -75,20 +92,21 @@ class Metadata:
         }
         return {int(tag): text.encode() for tag, text in texts.items() if text}
 
-    def exif(self) -> bytes:
+    def exif(self, height: int, width: int) -> bytes:
         """Return the EXIF block of an upright sRGB picture."""
         tags, exif = self.tags, Image.Exif()
-        exif.update({**self.tiff_text(), Base.Software: SOFTWARE, Base.Orientation: 1})
+        exif.update({**_REQUIRED_TIFF, **self.tiff_text(), Base.Software: SOFTWARE})
         offset = tags.utc_offset_s
         photo = {
-            Base.ExifVersion: b"0232",
-            Base.ColorSpace: 1,
+            **_REQUIRED_EXIF,
+            Base.ExifImageWidth: width,
+            Base.ExifImageHeight: height,
             Base.DateTimeOriginal: self.date,
             Base.OffsetTimeOriginal: None if offset is None else _time_zone(offset),
             Base.LensModel: tags.lens.encode(),
-            Base.FocalLength: tags.focal_length_mm,
-            Base.ExposureTime: tags.seconds,
-            Base.FNumber: tags.f_number,
+            Base.FocalLength: _rational(tags.focal_length_mm),
+            Base.ExposureTime: _rational(tags.seconds),
+            Base.FNumber: _rational(tags.f_number),
             Base.ISOSpeedRatings: min(round(tags.iso or 0), _LARGEST_ISO),
         }
         exif[IFD.Exif] = {tag: value for tag, value in photo.items() if value}
@@ -118,16 +136,23 @@ def xmp(properties: dict[str, object], elements: str = "") -> bytes:
     attributes = {f"xmlns:{prefix}": _NAMESPACES[prefix] for prefix in sorted(used)} | properties
     listed = " ".join(f'{name}="{html.escape(str(value))}"' for name, value in attributes.items())
     return (
+        '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>'
         '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
         '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
         f'<rdf:Description rdf:about="" {listed}>{elements}</rdf:Description>'
-        "</rdf:RDF></x:xmpmeta>"
+        '</rdf:RDF></x:xmpmeta><?xpacket end="w"?>'
     ).encode()
 
 
 def _one_line(text: str) -> str:
     printable = "".join(letter if letter.isprintable() else " " for letter in text)
     return " ".join(printable.split())[:_LONGEST_TEXT]
+
+
+def _rational(number: float | None) -> IFDRational | None:
+    if number is None:
+        return None
+    return IFDRational(Fraction(number).limit_denominator(int(_LARGEST_TERM / max(number, 1))))
 
 
 def _time_zone(offset_s: int) -> str:

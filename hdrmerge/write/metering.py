@@ -14,7 +14,7 @@ from hdrmerge.write.metadata import SOFTWARE
 MID_GREY = -2.8  # stops from clipping at which a camera puts the middle of its tones
 
 _VOID = 8  # This many stops below the upper quartile, there is nothing to see.
-_ENDS = (10, 99.5)  # percentiles of the shadows and the highlights that should show detail
+_SHADOWS = 10  # the percentile of the shadows that should show detail
 
 # A fisheye's surround lies outside one of these radii, in halves of the picture's shorter side,
 # and nine tenths of it are this many stops darker than the median inside.
@@ -26,13 +26,14 @@ _LUMINANCE = (0.5, 20.0)  # cd/m2 of the median
 _UNDEREXPOSURE = (-5.0, -1.5)  # stops of the median from mid-grey, where no tags give cd/m2
 # The key is the mean level between two percentiles: lit things at night, the room by day.
 _KEY_FROM, _KEY_TO = (25, 15), (90, 75)
+_HIGHLIGHTS = (99.95, 99.5)  # percentiles that should show detail: lit signs, or windows
 # A dark middle frame is the truth at night and an accident by day. This share of its distance
 # from mid-grey is kept, up to a limit in stops.
 _KEPT, _MOST_KEPT = (0.6, 0.35), (1.8, 0.7)
 _SHADOWS_OPENED = (0.75, 1.0)
 # A flat scene, such as a white room, is brightened by up to this many stops, until its walls
 # (this percentile, which lies below windows and lamps) are well above mid-grey.
-_MOST_BRIGHTENED = (0.0, 0.7)
+_MOST_BRIGHTENED = (0.0, 0.55)
 _WALLS, _WALLS_SHOWN = 80, 1.35
 
 
@@ -60,8 +61,8 @@ def meter(radiance: Radiance, levels: Floats) -> Reading:
     def now(night_and_day: tuple[float, float]) -> float:
         return night_and_day[0] + day * (night_and_day[1] - night_and_day[0])
 
-    ranks = np.linspace(now(_KEY_FROM), now(_KEY_TO), 12)
-    darkest, brightest, walls, *middle = np.percentile(levels, [*_ENDS, _WALLS, *ranks]).tolist()
+    ranks = _SHADOWS, now(_HIGHLIGHTS), _WALLS, *np.linspace(now(_KEY_FROM), now(_KEY_TO), 12)
+    darkest, brightest, walls, *middle = np.percentile(levels, ranks).tolist()
     key = grey = sum(middle) / len(middle)
     if _has_camera_scale(radiance):
         grey -= now(_MOST_KEPT) * math.tanh(now(_KEPT) * (key - MID_GREY) / now(_MOST_KEPT))

@@ -30,9 +30,9 @@ _BLEED = 0.5  # so that a red sun or lamp is brighter than the yellow glow aroun
 # All in stops.
 _HIGHLIGHTS_SHOWN = 2.05  # above mid-grey: bright, but still in colour
 _BRIGHTEST_HELD = 8.0  # Above this are the sun and lamps,
-_LAMP_SLOPE = 0.3  # which go on rising at this rate, to pure white.
-_SHADOWS_SHOWN = 1.0  # Below the key by more than this, shadows are lifted
-_LIFT_SHARE, _MOST_LIFT = 0.75, 1.8  # by this share of the rest, up to a limit.
+_LAMP_SLOPE = 0.22  # which go on rising at this rate, to pure white.
+_SHADOWS_SHOWN = 1.2  # Below the key by more than this, shadows are lifted
+_LIFT_SHARE, _MOST_LIFT = 0.8, 1.8  # by this share of the rest, up to a limit.
 _LIFT_FULL, _LIFT_GONE = 3.7, 8.0  # below mid-grey; deeper still, black stays black
 
 _GLOBAL_STRENGTH = 0.7  # Compressing pixel by pixel flattens detail, so there is less of it.
@@ -40,7 +40,7 @@ _LEAST_SLOPE = 0.1  # of output against input at any one place, so that no gradi
 
 # Flare and haze leave a picture without black or white. Its darkest and brightest codes (these
 # percentiles) are stretched to within a margin of the ends, but by no more than a limit.
-_EXTREMES, _MARGIN, _MOST_STRETCH = (0.2, 99.9), 0.02, 0.06
+_EXTREMES, _MARGIN, _MOST_STRETCH = (0.2, 99.9), 0.02, 0.07
 _VOID_PERCENTILE = 75  # So much of a fisheye's surround is made black, within the same limit.
 
 

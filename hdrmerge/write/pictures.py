@@ -44,7 +44,9 @@ def write_picture(stream: BinaryIO, radiance: Radiance, path: Path, options: Out
         gains = replace(gains, codes=_reduced(gains.codes, options.long_edge))
         stream.write(encode_ultra_hdr(picture, gains, metadata, options.quality))
     else:
-        header = jpeg.srgb_header(metadata.exif(), xmp(metadata.properties(*picture.shape[:2])))
+        header = jpeg.srgb_header(
+            metadata.exif(*picture.shape[:2]), xmp(metadata.properties(*picture.shape[:2]))
+        )
         stream.write(jpeg.encode(picture, options.quality, header))
 
 
@@ -57,7 +59,7 @@ def write_png(stream: BinaryIO, picture: Codes, metadata: Metadata) -> None:
         "PNG",
         compress_level=3,  # nearly the size of the default, in a third of the time
         pnginfo=texts,
-        exif=metadata.exif(),
+        exif=metadata.exif(*picture.shape[:2]),
         icc_profile=imagecodecs.cms_profile("srgb"),
     )
 

@@ -83,7 +83,7 @@ def _quantise(rows: Floats, rounding: np.float32, planes: Codes) -> None:
             exponent = top.view(np.int32) >> 23  # as IEEE 754 has it: 127 for 1.0
             scale = np.int32((261 - exponent) << 23).view(np.float32)  # takes `top` to 128..256
             if top < _SMALLEST:
-                exponent, scale = -2, np.float32(0)
+                exponent, scale = np.int32(-2), np.float32(0)
             plane[0, x] = min(np.int32(r * scale + rounding), 255)
             plane[1, x] = min(np.int32(g * scale + rounding), 255)
             plane[2, x] = min(np.int32(b * scale + rounding), 255)

@@ -48,7 +48,7 @@ def _desaturate(pixels: Floats, weights: Floats) -> None:
     for pixel in pixels:
         r, g, b = pixel[0], pixel[1], pixel[2]
         grey, lowest = weights[0] * r + weights[1] * g + weights[2] * b, min(r, g, b)
-        if not 0 < grey < _CEILING:
+        if not 0 < grey < _CEILING or lowest < -_CEILING:
             pixel[0] = pixel[1] = pixel[2] = _CEILING if grey > 0 else 0
         elif lowest < 0:
             for channel in range(3):

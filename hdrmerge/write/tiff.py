@@ -29,7 +29,7 @@ def write_float_tiff(
         pixels,
         (convert(pixels[rows], primaries).tobytes() for rows in strips(pixels)),
         metadata,
-        [(_STONITS_TAG, "d", 1, white)] if white else [],
+        [(_STONITS_TAG, "d", 1, white, True)] if white else [],
         iccprofile=profile,
         description=metadata.units,
     )
@@ -50,7 +50,7 @@ def _write(
 ) -> None:
     """Write uncompressed strips, which every editor opens."""
     packet = xmp(metadata.properties(*like.shape[:2]))
-    texts = [(tag, "s", 0, text) for tag, text in metadata.tiff_text().items()]
+    texts = [(tag, "s", 0, text, True) for tag, text in metadata.tiff_text().items()]
     tifffile.imwrite(
         stream,
         data,
@@ -60,6 +60,6 @@ def _write(
         photometric="rgb",
         software=SOFTWARE,
         metadata=None,
-        extratags=[*tags, *texts, (_XMP_TAG, "B", len(packet), packet)],
+        extratags=[*tags, *texts, (_XMP_TAG, "B", len(packet), packet, True)],
         **settings,
     )
