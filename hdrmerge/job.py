@@ -10,11 +10,28 @@ from hdrmerge.options import Options
 if TYPE_CHECKING:
     from hdrmerge.radiance import Radiance
 
+FILE_OPTIONS = ("response", "weights")  # Each holds a keyword or the name of a file.
+_KEYWORDS = ("auto", "srgb", "linear")
+
+
+def folder_name(folder: Path) -> str:
+    """Return the name of the result of a whole folder."""
+    return (folder.resolve().name if folder.name in ("", "..") else folder.name) or "hdr"
+
+
+def bracket_name(first_frame: Path) -> str:
+    """Return the name of the result of some files. It is never a frame's own."""
+    return f"{first_frame.stem}-hdr"
+
+
+def file_named_by(value: str | None) -> Path | None:
+    return Path(value) if value and value not in _KEYWORDS and Path(value).is_file() else None
+
 
 @dataclass(frozen=True)
 class Job:
     files: tuple[Path, ...]
-    folder: Path | None  # set if `files` are all of a folder, whose exposure.txt then applies
+    folder: Path | None  # set if the user named a folder, and `files` are its photos
     output: Path
     options: Options
     output_options: write.OutputOptions
@@ -22,6 +39,12 @@ class Job:
     @property
     def outputs(self) -> write.Outputs:
         return write.plan_outputs(self.output, self.output_options, self.options.masks)
+
+    @property
+    def option_files(self) -> tuple[Path, ...]:
+        """The response and weights files that the options name: inputs, like the frames."""
+        files = (file_named_by(getattr(self.options, name)) for name in FILE_OPTIONS)
+        return tuple(filter(None, files))
 
     def run(self) -> "Report":
         """Merge the bracket and write all its outputs, or none."""
@@ -62,9 +85,13 @@ class Report:
         )
 
     @property
+    def files(self) -> list[Path]:
+        return [Path(name) for name in (self.output, self.preview, self.masks) if name]
+
+    @property
     def closing_line(self) -> str:
         """What was written, and its range."""
-        *others, last = filter(None, (self.output, self.preview, self.masks))
+        *others, last = map(str, self.files)
         written = f"{', '.join(others)} and {last}" if others else last
         return f"Wrote {written}: {len(self.frames)} frames, {self.range_stops:.1f} stops of range."
 

@@ -9,10 +9,11 @@ from contextlib import contextmanager
 
 import click
 
-from hdrmerge.errors import HdrMergeError, ResourceError
+from hdrmerge.faults import explain
 
 log = logging.getLogger("hdrmerge")
 
+SOME_FAILED = 7  # A batch ran to its end, but not every bracket was merged.
 # As shells report them: 128 plus the number of SIGINT or SIGPIPE.
 INTERRUPTED = 130
 CLOSED_PIPE = 141
@@ -42,17 +43,3 @@ def handled() -> Iterator[None]:
         error = explain(cause)
         log.error("%s", error)
         sys.exit(error.exit_code)
-
-
-def explain(cause: Exception) -> HdrMergeError:
-    """Return `cause` as an error with a message for the user and an exit code."""
-    if isinstance(cause, HdrMergeError):
-        return cause
-    if isinstance(cause, MemoryError):
-        return ResourceError("Out of memory. Close other programs, or merge fewer frames.")
-    if isinstance(cause, OSError):
-        return HdrMergeError(str(cause))
-    return HdrMergeError(
-        f"Unexpected {type(cause).__name__}: {cause}. This is a fault in hdrmerge; "
-        "please report it with the output of --verbose."
-    )

@@ -2,29 +2,33 @@
 
 import json
 import logging
+import shlex
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from hdrmerge.cli.merge_options import merge_options
+from hdrmerge.cli.merge_options import PATH, merge_options
 from hdrmerge.cli.output_options import output_options
-from hdrmerge.errors import UsageError
-from hdrmerge.job import Job
+from hdrmerge.errors import BracketError, UsageError
+from hdrmerge.job import Job, bracket_name, folder_name
 from hdrmerge.options import Options
 from hdrmerge.write import OutputOptions, check_outputs
 
-log = logging.getLogger("hdrmerge")
+if TYPE_CHECKING:
+    from hdrmerge.read import Header
 
-_PATH = click.Path(path_type=Path, readable=False)  # Reading explains what is wrong with a path.
+log = logging.getLogger("hdrmerge")
 
 
 @click.command("merge", short_help="Merge one bracket into an HDR image and a preview.")
-@click.argument("inputs", nargs=-1, required=True, type=_PATH, metavar="FOLDER | FILE...")
+@click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="FOLDER | FILE...")
 @click.option(
     "-o",
     "--output",
-    type=_PATH,
+    type=PATH,
     metavar="OUT",
     help="A .exr, .hdr, .tif or .jpg file, or a folder that exists. [default: NAME.exr]",
 )
@@ -43,14 +47,18 @@ def command(
     With no options it writes NAME.exr and NAME-preview.jpg in the current directory, where NAME
     is the folder's name.
     """
-    from hdrmerge.read import list_photos
+    from hdrmerge.batch.survey import read_roll
 
     folder = _only_folder(inputs)
-    files = tuple(list_photos(folder)) if folder else inputs
+    roll = read_roll([folder] if folder else [])
+    files = tuple(roll.files) if folder else inputs
     if output is None or output.is_dir():
-        output = (output or Path()) / f"{_name(folder, files)}.exr"
+        name = folder_name(folder) if folder else bracket_name(min(files))
+        output = (output or Path()) / f"{name}.exr"
     job = Job(files, folder, output, options, output_options)
-    check_outputs(job.outputs, files, output_options.overwrite)
+    check_outputs(job.outputs, files + job.option_files, output_options.overwrite)
+    if folder and not (options.times or options.stops):  # The user's exposures outrank the tags.
+        _refuse_several_brackets(folder, list(roll.headers.values()))
 
     report = job.run()
     for warning in report.warnings:
@@ -70,7 +78,13 @@ def _only_folder(inputs: tuple[Path, ...]) -> Path | None:
     return folders[0] if folders else None
 
 
-def _name(folder: Path | None, files: tuple[Path, ...]) -> str:
-    if folder is None:
-        return f"{min(files).stem}-hdr"
-    return folder.resolve().name if folder.name in ("", "..") else folder.name
+def _refuse_several_brackets(folder: Path, photos: "Sequence[Header]") -> None:
+    from hdrmerge.batch.grouping import repeated_sequences
+
+    if len(sequences := repeated_sequences(photos)) > 1:
+        first, second = (sequence[0].name for sequence in sequences[:2])
+        raise BracketError(
+            f"{folder} holds {len(sequences)} brackets: one starts at {first}, and another at "
+            f"{second}. Use `hdrmerge batch {shlex.quote(str(folder))} -o OUT`, "
+            "or name the files of one bracket."
+        )

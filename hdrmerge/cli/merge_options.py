@@ -1,12 +1,15 @@
 """The options that shape a merge, shared by `merge` and `batch`."""
 
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 import click
 
 from hdrmerge.cli.option_group import option_group
 from hdrmerge.options import DEVICES, METHODS, Options
+
+PATH = click.Path(path_type=Path, readable=False)  # Reading explains what is wrong with a path.
 
 
 class _Numbers(click.ParamType):
@@ -66,7 +69,11 @@ merge_options = option_group(
     click.option(
         "--reference",
         metavar="FILE",
-        help="The frame whose geometry and moment the result shows. [default: the middle exposure]",
+        callback=lambda _context, _option, text: (
+            int(text) - 1 if text and text.isdecimal() else text
+        ),
+        help="The frame whose geometry and moment the result shows: a file, or its position "
+        "counted from 1. [default: the middle exposure]",
     ),
     click.option(
         "--no-align",

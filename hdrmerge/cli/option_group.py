@@ -22,6 +22,9 @@ def option_group(keyword: str, kind: type[Any], *options: Decorator) -> Decorato
             fields = {name: values.pop(name) for name in names if name in values}
             return command(**values, **{keyword: kind(**fields)})
 
-        return functools.reduce(lambda inner, option: option(inner), reversed(options), gather)
+        decorated: Command = gather
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
 
     return decorate
