@@ -65,10 +65,10 @@ def render(pixels: Floats, tone: Tone, bits: int) -> Codes:
     def fill(rows: slice) -> None:
         strip = into_gamut(pixels[rows])
         gains = levels_of(strip)
-        _look_up(grid, down[rows], across, darkest, gains)
+        _look_up(grid, down[rows], across, darkest, np.empty(grid[0].size, np.float32), gains)
         np.exp(gains, out=gains)
-        lines = len(strip), -1
-        _develop(strip.reshape(lines), gains, curve, hue_held, bleed, picture[rows].reshape(lines))
+        lines, codes = strip.reshape(len(strip), -1), picture[rows].reshape(len(strip), -1)
+        _develop(lines, gains, curve, hue_held, bleed, np.empty_like(lines[0]), codes)
 
     thread_map(fill, strips(pixels))
     return picture
@@ -91,17 +91,17 @@ def _brightness(channels: Floats, brightness: Floats) -> None:
 
 @kernel
 def _look_up(
-    grid: Floats, down: Floats, across: Floats, darkest: np.float32, levels: Floats
+    grid: Floats, down: Floats, across: Floats, darkest: np.float32, plane: Floats, levels: Floats
 ) -> None:
-    """Replace each of `levels` by the grid's value at its place and level."""
+    """Replace each of `levels` by the grid's value at its place and level. `plane` is scratch."""
     columns, depth = grid.shape[1:]
     last = np.float32(depth - 1.001)
-    nodes, plane = grid.reshape(len(grid), -1), np.empty(columns * depth, np.float32)
     for y in range(len(levels)):
-        above, below, line = nodes[int(down[y])], nodes[int(down[y]) + 1], levels[y]
+        above, below, line = grid[int(down[y])], grid[int(down[y]) + 1], levels[y]
         v = down[y] - np.floor(down[y])
-        for k in range(len(plane)):
-            plane[k] = above[k] + v * (below[k] - above[k])
+        for c in range(columns):
+            for k in range(depth):
+                plane[c * depth + k] = above[c, k] + v * (below[c, k] - above[c, k])
         for x in range(len(line)):
             line[x] = min(max(line[x] - darkest, np.float32(0)) / np.float32(_LEVEL_STEP), last)
         for x in range(len(line)):
@@ -121,11 +121,11 @@ def _develop(
     curve: Floats,
     hue_held: np.float32,
     bleed: np.float32,
+    roots: Floats,  # scratch, of one row
     codes: Codes,
 ) -> None:
     """Fill `codes` from rows of RGB, RGB, ... times their gains, which take white to 1."""
     last, one = np.float32(len(curve) - 1), np.float32(1)
-    roots = np.empty(rows.shape[1], np.float32)
     for y in range(len(rows)):
         row, gain, line = rows[y], gains[y], codes[y]
         for x in range(len(gain)):
