@@ -7,7 +7,7 @@ import OpenEXR
 import pytest
 import tifffile
 from files import GPANO, exif_block, icc_profile, write_exr, write_heic
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 from scenes import make_bracket, room
 
 from hdrmerge.errors import InputError
@@ -169,6 +169,13 @@ def test_icc_primaries_and_gpano(tmp_path, suffix):
     assert suffix == "png" or dict(frame.tags.gpano) == pano
 
 
+def test_png_chromaticities(tmp_path):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(b"cHRM", np.rint(np.array([0.3127, 0.329, *P3]) * 1e5).astype(">u4").tobytes())
+    Image.fromarray(SMOOTH).save(tmp_path / "a.png", pnginfo=chunks)
+    np.testing.assert_allclose(frame_of(tmp_path / "a.png").to_rec709, FROM_P3, atol=1e-3)
+
+
 @pytest.mark.parametrize(("code", "matrix"), [(12, FROM_P3), (9, FROM_2020)])
 def test_heic_colour_codes(tmp_path, code, matrix):
     path = write_heic(tmp_path / "a.heic", SMOOTH, color_primaries=code)
@@ -284,6 +291,12 @@ def test_odd_radiance_headers(tmp_path, name):
 def test_radiance_scan_orders(tmp_path, order, turn):
     stored = hdr_file(tmp_path / "a.hdr", FORMAT, order)
     np.testing.assert_array_equal(read_radiance(tmp_path / "a.hdr").pixels, turn(stored))
+
+
+def test_equal_xyz_in_a_radiance_file_is_grey(tmp_path):
+    header = b"#?RADIANCE\nFORMAT=32-bit_rle_xyze\n\n-Y 2 +X 2\n"
+    (tmp_path / "a.hdr").write_bytes(header + bytes([128, 128, 128, 129]) * 4)
+    np.testing.assert_allclose(read_radiance(tmp_path / "a.hdr").pixels, 1, atol=0.005)
 
 
 def test_foreign_exr_is_made_finite_and_rec709(tmp_path):

@@ -52,7 +52,8 @@ def develop(header: Header) -> Developed:
         pixels = _demosaic(raw, balance ** (1 / root))
         has_matrix = raw.num_colors == 1 or not np.allclose(matrix, np.eye(3), atol=0.01)
     shares = np.linspace(0, 1, TOP + 1)[:, None] ** root / balance
-    return Developed(header, pixels, shares, bright, matrix * (gains / gains.min()), has_matrix)
+    to_rec709 = matrix * (gains / gains.min())
+    return Developed(header, three_channels(pixels), shares, bright, to_rec709, has_matrix)
 
 
 def _demosaic(raw: rawpy.RawPy, balance: Floats) -> Codes:
@@ -67,7 +68,7 @@ def _demosaic(raw: rawpy.RawPy, balance: Floats) -> Codes:
     )
     # LibRaw resamples sensors whose photosites are not square, and the crop no longer applies.
     resampled = pixels.shape[:2] != (sizes.height, sizes.width)
-    return three_channels(pixels if resampled else pixels[default_crop(sizes)])
+    return pixels if resampled else pixels[default_crop(sizes)]
 
 
 def _planes(raw: rawpy.RawPy) -> Iterator[tuple[int, Codes]]:

@@ -36,12 +36,12 @@ def opened(path: Path) -> Iterator[rawpy.RawPy]:
     with rawpy.RawPy() as raw:
         try:
             raw.open_file(str(path))
+            yield raw  # A compression that LibRaw lacks shows only on unpacking.
         except rawpy.LibRawFileUnsupportedError as error:
             raise InputError(
                 f"{path} is damaged, or a kind of RAW file that LibRaw does not know. "
                 "Convert it to DNG, or upgrade rawpy."
             ) from error
-        yield raw
 
 
 def describe(path: Path) -> Header:
