@@ -58,6 +58,11 @@ class Frame:
         return cls(name, pixels, shrink(pixels, proxy_factor(*pixels.shape[:2])), tags or Tags())
 
     @property
+    def factor(self) -> int:
+        """How many times smaller than the picture the proxy is."""
+        return max(self.pixels.shape[:2]) // max(self.proxy.shape[:2])
+
+    @property
     def top_code(self) -> int:
         return int(np.iinfo(self.pixels.dtype).max)
 
@@ -72,7 +77,7 @@ class Frame:
         covered = np.ones((height, width), np.uint8)
         if self.homography is None:
             return self.proxy, covered.view(bool)
-        matrix = rescale_homography(self.homography, proxy_factor(*self.pixels.shape[:2]))
+        matrix = rescale_homography(self.homography, self.factor)
         size, inverse = (width, height), cv2.WARP_INVERSE_MAP
         proxy = cv2.warpPerspective(
             self.proxy, matrix, size, None, inverse | cv2.INTER_LINEAR, cv2.BORDER_REPLICATE

@@ -13,7 +13,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _FLAGS = {
     "nogil": True,
     "error_model": "numpy",
-    "_nrt": False,  # Kernels allocate nothing, so they need not count references to arrays.
     "forceinline": True,  # A call between kernels would cost more than a pixel's arithmetic.
     # Every fast-math freedom except the assumption that NaN and infinity do not occur.
     "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
@@ -26,10 +25,19 @@ def kernel(function: Function) -> Function:
     numba caches beside the source or, if that is read-only, in the user's cache folder. It notices
     changes to the kernel's own file only, so a kernel uses no kernel or constant from another.
     """
+    return _compile(function, _FLAGS)
+
+
+def lean_kernel(function: Function) -> Function:
+    """Compile a kernel that allocates nothing, and so need not count references to its arrays."""
+    return _compile(function, _FLAGS | {"_nrt": False})
+
+
+def _compile(function: Function, flags: dict[str, Any]) -> Function:
     try:
-        return cast(Function, numba.njit(cache=True, **_FLAGS)(function))
+        return cast(Function, numba.njit(cache=True, **flags)(function))
     except RuntimeError:  # No folder at all can be written.
-        return cast(Function, numba.njit(**_FLAGS)(function))
+        return cast(Function, numba.njit(**flags)(function))
 
 
 @functools.cache

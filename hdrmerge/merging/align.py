@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from hdrmerge.arrays import Codes, Floats, Matrix
-from hdrmerge.bracket import Bracket, Frame, proxy_factor, rescale_homography, shrink
+from hdrmerge.bracket import Bracket, Frame, rescale_homography, shrink
 from hdrmerge.parallel import thread_map
 
 CELLS = 700  # One corner is tracked in each cell of a grid, so that no single object outvotes it.
@@ -67,7 +67,7 @@ def _motion(source: Frame, target: Frame) -> Matrix | None:
     if np.abs(_transform(corners, motion) - corners).max() > 2:  # Rotation biases the tracker.
         tracks = _track(first, second, corners, motion, levels=1)
         motion = _fit(tracks)
-    factor = proxy_factor(*source.pixels.shape[:2])
+    factor = source.factor
     if not _has_moved(tracks, motion, UNMOVED_PIXELS / factor):
         return None
     return rescale_homography(motion, 1 / factor)

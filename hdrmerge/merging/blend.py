@@ -3,7 +3,7 @@
 import numpy as np
 
 from hdrmerge.arrays import Codes, Floats
-from hdrmerge.compiled import kernel
+from hdrmerge.compiled import lean_kernel
 from hdrmerge.merging.sensor import Sensor
 
 # Weights against that of the frame's brightest sound code. Where one channel of a pixel clips, the
@@ -52,7 +52,7 @@ class Blend:
         return result
 
 
-@kernel
+@lean_kernel
 def _add(
     sums: Floats,
     bound: Floats,
@@ -95,7 +95,7 @@ def _add(
                     bound[y, x, c] = value + clipping[codes[y, x, c]] * (level * white[c] - value)
 
 
-@kernel
+@lean_kernel
 def _fill(bound: Floats, estimate: Floats) -> None:
     for y in range(bound.shape[0]):
         for x in range(bound.shape[1]):
@@ -104,7 +104,7 @@ def _fill(bound: Floats, estimate: Floats) -> None:
                     bound[y, x, c] = max(bound[y, x, c], estimate[y, x, c])
 
 
-@kernel
+@lean_kernel
 def _mean(
     sums: Floats, bound: Floats, bound_weight: np.float32, ceiling: np.float32, result: Floats
 ) -> None:

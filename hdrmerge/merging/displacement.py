@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from hdrmerge.arrays import Floats, Mask
-from hdrmerge.compiled import kernel
+from hdrmerge.compiled import lean_kernel
 from hdrmerge.merging.compare import Pair
 
 CELL = 2  # A square of this many proxy pixels a side shares one displacement.
@@ -46,7 +46,7 @@ def to_pixels(cells: Floats, shape: tuple[int, ...], interpolation: int = cv2.IN
     return cv2.resize(cells, None, fx=CELL, fy=CELL, interpolation=interpolation)[: shape[0], : shape[1]]
 
 
-@kernel
+@lean_kernel
 def measure(pair: Pair, d: Floats, where: Mask, error: Floats, residual: Floats) -> None:
     """In the cells `where`, set each pixel's squared `error` and each cell's mean `residual`."""
     height, width = error.shape
@@ -64,7 +64,7 @@ def measure(pair: Pair, d: Floats, where: Mask, error: Floats, residual: Floats)
                 residual[row, column, c] = total / np.float32(CELL * CELL)
 
 
-@kernel
+@lean_kernel
 def sweep(pair: Pair, search: Search, number: int) -> float:
     """Give each unsettled cell its cheapest candidate, and return the energy of d's smoothness.
 
@@ -89,7 +89,7 @@ def sweep(pair: Pair, search: Search, number: int) -> float:
     return energy * CELL * CELL
 
 
-@kernel
+@lean_kernel
 def _improve(pair: Pair, search: Search, row: int, column: int, step: int, number: int) -> bool:
     """Try the present d, no motion, the flow, the two neighbours just visited, a small step."""
     d, cost = search.d, search.cost
@@ -119,7 +119,7 @@ def _improve(pair: Pair, search: Search, row: int, column: int, step: int, numbe
     return improved
 
 
-@kernel
+@lean_kernel
 def _prior(d: Floats, row: int, column: int, dx: np.float32, dy: np.float32) -> np.float32:
     """Equation 12, with a truncated distance in place of its square."""
     total = np.float32(0)
@@ -130,7 +130,7 @@ def _prior(d: Floats, row: int, column: int, dx: np.float32, dy: np.float32) -> 
     return SMOOTHNESS * total / BREAK + (MOVING if dx != 0 or dy != 0 else np.float32(0))
 
 
-@kernel
+@lean_kernel
 def _patch_cost(
     pair: Pair, row: int, column: int, dx: np.float32, dy: np.float32, limit: np.float32
 ) -> np.float32:
@@ -146,7 +146,7 @@ def _patch_cost(
     return total / area
 
 
-@kernel
+@lean_kernel
 def _difference(
     pair: Pair, y: int, x: int, dx: np.float32, dy: np.float32
 ) -> tuple[np.float32, np.float32, np.float32]:
@@ -164,7 +164,7 @@ def _difference(
     return min(r, cap) - guide[0], min(g, cap) - guide[1], min(b, cap) - guide[2]
 
 
-@kernel
+@lean_kernel
 def _bilinear(
     picture: Floats, c: int, where: tuple[np.uint32, np.uint32, np.float32, np.float32]
 ) -> np.float32:

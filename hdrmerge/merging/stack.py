@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hdrmerge.arrays import Codes, Floats
-from hdrmerge.bracket import Bracket, proxy_factor
+from hdrmerge.bracket import Bracket
 from hdrmerge.merging.blend import Blend
 from hdrmerge.merging.fields import Motion
 from hdrmerge.merging.sensor import Sensor
@@ -29,7 +29,7 @@ class Stack:
     @property
     def factor(self) -> int:
         """How many times smaller than the picture the fields are."""
-        return proxy_factor(*self.whole.shape)
+        return self.bracket.reference.factor
 
     def layer(self, index: int, tile: Tile) -> Layer:
         frame, fields = self.bracket.frames[index], self.motion.fields.get(index)

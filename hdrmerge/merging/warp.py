@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from hdrmerge.arrays import Codes, Floats, Matrix
-from hdrmerge.bracket import Frame, proxy_factor
-from hdrmerge.compiled import kernel
+from hdrmerge.bracket import Frame
+from hdrmerge.compiled import lean_kernel
 from hdrmerge.merging.displacement import CELL
 from hdrmerge.merging.fields import Fields
 from hdrmerge.merging.tile import Tile
@@ -23,7 +23,7 @@ def sample(frame: Frame, tile: Tile, fields: Fields | None = None) -> Codes:
             frame.pixels, matrix, tile.shape[::-1], None, flags, cv2.BORDER_REPLICATE
         )
     if fields is not None:
-        factor = proxy_factor(*frame.pixels.shape[:2])
+        factor = frame.factor
         _displace(frame.pixels, frame.homography, fields, factor, tile, codes)
     return codes
 
@@ -61,7 +61,7 @@ def _displace(
     codes.view(pixel).put(targets[:count], values.view(pixel))
 
 
-@kernel
+@lean_kernel
 def _cover(h: Matrix, shape: tuple[int, int], covered: Floats) -> None:
     for y in range(covered.shape[0]):
         for x in range(covered.shape[1]):
@@ -69,7 +69,7 @@ def _cover(h: Matrix, shape: tuple[int, int], covered: Floats) -> None:
             covered[y, x] = -0.5 <= u <= shape[1] - 0.5 and -0.5 <= v <= shape[0] - 0.5
 
 
-@kernel
+@lean_kernel
 def _locate(
     d: Floats,
     scales: tuple[int, int],
@@ -94,7 +94,7 @@ def _locate(
     return count
 
 
-@kernel
+@lean_kernel
 def _interpolate(d: Floats, u: float, v: float, own: Floats) -> tuple[float, float]:
     """Interpolate d at cell (u, v), but not across the outline of a moving thing."""
     dx, dy = float(own[0]), float(own[1])
@@ -107,7 +107,7 @@ def _interpolate(d: Floats, u: float, v: float, own: Floats) -> tuple[float, flo
     return dx, dy
 
 
-@kernel
+@lean_kernel
 def _project(h: Matrix, x: float, y: float) -> tuple[float, float]:
     w = h[2, 0] * x + h[2, 1] * y + h[2, 2]
     return (h[0, 0] * x + h[0, 1] * y + h[0, 2]) / w, (h[1, 0] * x + h[1, 1] * y + h[1, 2]) / w
