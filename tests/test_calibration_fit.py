@@ -191,3 +191,9 @@ def test_any_frames_are_refused_or_get_a_sound_result(size, looks, response, sou
     assert stops_of(bracket) == sorted(stops_of(bracket))
     assert bracket.frames[(len(looks) - 1) // 2].stops == 0
     assert all(2.0**-50 < value < 2.0**50 for frame in bracket.frames for value in frame.exposure)
+
+
+def test_exposures_given_in_reverse_leave_the_curve_typical():
+    bracket, found = calibrated(shots_of(photograph([-2, 0, 2])), stops=[2, 0, -2])
+    assert found.distance(TYPICAL) < 1e-6
+    assert "order of the frames" in bracket.warnings[0]

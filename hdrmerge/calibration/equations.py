@@ -27,7 +27,7 @@ _OUTLIER = 2.5  # standard deviations at which the weight of a match, or of a ta
 _MEDIAN_SQUARE = 0.455  # of a standard normal variable
 _LEAST_VARIANCE = 0.05  # of the expected one, for frames that fit suspiciously well
 _REDUNDANCY = 4  # neighbouring matches share their errors; this many count as one
-_ACROSS_LEVELS = 100  # how much less sure of a frame's exposure its matches are than they claim
+_OVERCONFIDENCE = 30  # how much less sure of a frame's exposure its matches are than they claim
 _LEAST_GREEN = 0.15  # of the matches; a third is usual
 _HELD = 1e8  # the weight of an equation that must hold
 
@@ -130,7 +130,7 @@ class Equations:
         Frames count as far as both their tags and their pixels can be believed.
         """
         evidence = self.weights @ abs(self._design[:, ::3]) + 1e-9
-        trust = 1 / (self.spreads[:, 0] ** 2 + _ACROSS_LEVELS / evidence)
+        trust = 1 / (self.spreads[:, 0] ** 2 + _OVERCONFIDENCE / evidence)
         stops = np.array([frame.stops for frame in self.frames])
         return trust / trust.sum() * (stops - np.average(stops, weights=trust))
 

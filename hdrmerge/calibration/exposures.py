@@ -95,9 +95,8 @@ def _estimated(
     if sidecar:
         fault = sidecar.fault or "the pixels support its values neither as stops nor as seconds"
         warnings.insert(0, f"{sidecar.path} is not used: {fault}.")
-    return [
-        _exposed(f, value, "estimate") for f, value in zip(frames, stops, strict=True)
-    ], warnings
+    exposed = [_exposed(f, value, "estimate") for f, value in zip(frames, stops, strict=True)]
+    return exposed, warnings
 
 
 def _overruled(frame: Frame, source: ExposureSource) -> str:

@@ -2,10 +2,11 @@
 
 Their polynomial is the response f itself. Here it is the departure, in stops, from a base curve:
 
-    log2 f(x) = k log2 base(x) + P(sqrt x)
+    log2 f(x) = k log2 base(x) + P(sqrt x) + b toe(x)
 
 so that residuals are relative, f is positive, and the curve and the ratios come from one linear
-system instead of by turns. The base and the degree are those with the highest marginal likelihood.
+system instead of by turns. The last term allows for a black level. The base and the degree are
+those with the highest marginal likelihood.
 """
 
 from collections.abc import Sequence
@@ -21,21 +22,23 @@ from hdrmerge.calibration.response import TRUSTED_CODES, Response, gamma, srgb, 
 _BASES = {"typical": typical, "sRGB": srgb, "gamma": gamma(2.2)}
 _MAX_DEGREE = 12  # enough for the sharp shoulder of a camera's JPEG curve
 _CHANNEL_DEGREE = 6  # of the polynomials by which red and blue differ from green
+_TOE = 10 / 255  # the code at which the term for a black level has faded to a quarter
 _ROUNDS = 4  # of fitting and reweighting
 
 # How large the coefficients are expected to be. Those of P fall quickly with their order: with
 # equal steps, a ripple one step long fits the data as well as none, and must lose.
 _EXPONENT_SPREAD = 0.4
+_TOE_SPREAD = 0.15  # also between channels: many cameras tint their deepest shadows
 _SHAPE_SPREADS = np.arange(1, _MAX_DEGREE + 1) ** -2.2
 # Cameras keep grey grey, so their channels share a curve. Colourful scenes suggest otherwise, and
 # following them would tint the picture: channels part only if that makes the fit clean.
 _CLOSE_CHANNELS, _FREE_CHANNELS = 0.003, 5
-_RESIDUAL_LEFT = 1 / 3
+_RESIDUAL_LEFT = 1 / 3  # of the shared curve's, at most
 _DETERMINED = 0.1  # stops of uncertainty, at most, in a curve that counts as measured
 
-# Coefficients are in this order: one for each base, P's, and then red's and blue's own.
-_SHARED = len(_BASES) + _MAX_DEGREE
-_LOW_ORDERS = slice(len(_BASES), len(_BASES) + _CHANNEL_DEGREE)
+# Coefficients are in this order: one for each base, b, P's, and then red's and blue's own.
+_SHARED = len(_BASES) + 1 + _MAX_DEGREE
+_LOW_ORDERS = slice(len(_BASES), len(_BASES) + 1 + _CHANNEL_DEGREE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +101,8 @@ def _normal_matrix(brackets: Sequence[Equations]) -> Floats:
 def _terms(codes: Floats) -> Floats:
     """Return codes x shared coefficients: what each coefficient adds to log2 f."""
     bases = [np.log2(base(codes)) for base in _BASES.values()]
-    return np.column_stack([*bases, chebvander(2 * np.sqrt(codes) - 1, _MAX_DEGREE)[:, 1:]])
+    orders = chebvander(2 * np.sqrt(codes) - 1, _MAX_DEGREE)[:, 1:]
+    return np.column_stack([*bases, (_TOE / (_TOE + codes)) ** 2, orders])
 
 
 _EVERY_CODE = _terms(np.arange(1, 256) / 255)
@@ -119,8 +123,9 @@ def _most_probable(normal: Floats) -> Polynomial:
         _solve(normal, base, degree) for base in bases for degree in range(_MAX_DEGREE + 1)
     ]
     candidates.sort(key=lambda candidate: candidate.cost)
-    best = next((candidate for candidate in candidates if candidate.rises()), candidates[0])
-    return replace(best, determined=determined)
+    best = next(filter(Polynomial.rises, candidates), None)
+    # Where no rising curve fits, as with exposures given in reverse, the evidence is set aside.
+    return replace(best, determined=determined) if best else _most_probable(0 * normal)
 
 
 def _solve(
@@ -129,8 +134,8 @@ def _solve(
     """Return the most probable coefficients, under a Gaussian prior around the base curve."""
     chosen = np.array([name == base for name in _BASES], float)
     shape = _SHAPE_SPREADS * (np.arange(_MAX_DEGREE) < degree)
-    own = channel_spread * _SHAPE_SPREADS[:_CHANNEL_DEGREE]
-    spreads = np.concatenate([_EXPONENT_SPREAD * chosen, shape, own, own])
+    own = [_TOE_SPREAD, *channel_spread * _SHAPE_SPREADS[:_CHANNEL_DEGREE]]
+    spreads = np.concatenate([_EXPONENT_SPREAD * chosen, [_TOE_SPREAD], shape, own, own])
     start = np.concatenate([chosen, np.zeros(len(spreads) - len(chosen)), [1]])
     scales = np.outer(spreads, spreads)
     precision = normal[:-1, :-1] * scales + np.eye(len(spreads))
