@@ -79,11 +79,12 @@ def command(inputs: tuple[Path, ...], options: Options, as_json: bool) -> None:
         show(_of_files(list(inputs)))
         return
     try:
-        bracket = arrange(read_frames(inputs), options)
+        shots = read_frames(inputs)
+        bracket = arrange(shots, options)
     except BracketError:
         show(_of_files(list_photos(folder) if folder else list(inputs)))
         raise
-    show(_of_bracket(bracket))
+    show(_of_bracket(bracket, {frame.name: frame.tags for frame in shots.frames}))
     for warning in bracket.warnings:
         logging.getLogger("hdrmerge").warning("%s", warning)
 
@@ -95,11 +96,12 @@ def _of_files(paths: list[Path]) -> _Findings:
     return _Findings([_Row.of(str(h.path), (h.width, h.height), h.tags) for h in headers])
 
 
-def _of_bracket(bracket: "Bracket") -> _Findings:
+def _of_bracket(bracket: "Bracket", tags: dict[str, Tags]) -> _Findings:
+    """`tags` are the files' own: the bracket has lost those that were overruled."""
     reference = bracket.reference
-    height, width = reference.pixels.shape[:2]
+    size = reference.pixels.shape[1], reference.pixels.shape[0]
     rows = [
-        _Row.of(f.name, (width, height), f.tags, round(f.stops - reference.stops, 3), f.source)
+        _Row.of(f.name, size, tags[f.name], round(f.stops - reference.stops, 3), f.source)
         for f in bracket.frames
     ]
     return _Findings(rows, reference.name, bracket.equirectangular, bracket.warnings)

@@ -18,17 +18,13 @@ from hdrmerge.shots import Shots
 
 _CHANNEL_SPREAD = 0.9  # A sensor's channels clip within 10 % of each other.
 _ROUNDING = 0.001  # by how much the roots' rounding can lower a clipped photosite
-_BRIGHT = 0.5  # of the top code
-_REACH = 2  # pixels over which demosaicing spreads a photosite's value
+_NEARLY_CLIPPED = 0.9  # of the top code
 
 
 def read_raw_frames(headers: Sequence[Header]) -> Shots:
     developed = thread_map(develop, headers, "Reading")
     level = _clipping_level(developed) * (1 - _ROUNDING)
     frames = thread_map(lambda frame: _finish(frame, level), developed)
-    # In the darkest frame, a doubtful value is still the best there is.
-    darkest = min(frames, key=lambda frame: frame.proxy.mean())
-    thread_map(_spread_clipping, [frame.pixels for frame in frames if frame is not darkest])
     unknown = (
         f"LibRaw has no colour matrix for the camera of {headers[0].path}, so colours are muted. "
         "Convert the frames to DNG, or upgrade rawpy."
@@ -53,23 +49,22 @@ def _finish(developed: Developed, level: float) -> Frame:
     """Make the pixels linear, in place, with `level` at the top code."""
     table = np.rint(np.minimum(developed.shares / level, 1) * TOP).astype(np.uint16)
     pixels = cv2.LUT(developed.pixels, table[None], dst=developed.pixels)
+    _spread_clipping(pixels)
     frame = Frame.of(str(developed.header.path), pixels, developed.header.tags)
     # The matrix puts 1.0 back at the stated white level. Otherwise a view that shows where the
     # sensor clips and a view that does not would come out at different scales.
-    matrix = developed.to_rec709 * level
-    # The proxy is a copy, so that it keeps the values that `_spread_clipping` overwrites.
-    return replace(frame, proxy=frame.proxy.copy(), encoding="linear", to_rec709=matrix)
+    return replace(frame, encoding="linear", to_rec709=developed.to_rec709 * level)
 
 
 def _spread_clipping(pixels: Codes) -> None:
-    """Mark as clipped the bright pixels that were interpolated from clipped photosites.
+    """Mark as clipped the nearly clipped pixels that were interpolated from clipped photosites.
 
-    They are wrong by an unknown amount. A dark pixel beside them was interpolated along the edge,
-    from other photosites, and stays. Only a pixel's highest channel is changed.
+    Darker neighbours stay: they were interpolated along the edge, from other photosites, and the
+    merge would take the top code as proof that they are at least that bright.
     """
     highest = np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2])
     clipped = highest == TOP
-    near = cv2.dilate(clipped.view(np.uint8), np.ones((2 * _REACH + 1,) * 2, np.uint8)).view(bool)
-    rim = np.flatnonzero(near & ~clipped & (highest > _BRIGHT * TOP))
+    near = cv2.dilate(clipped.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
+    rim = np.flatnonzero(near & ~clipped & (highest > _NEARLY_CLIPPED * TOP))
     listed = pixels.reshape(-1, 3)
     listed[rim, listed[rim].argmax(axis=1)] = TOP
