@@ -1,5 +1,6 @@
-"""Memory cards whose brackets are known."""
+"""Memory cards whose brackets are known, and ways to read what a batch made of them."""
 
+import json
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
@@ -65,3 +66,12 @@ class Card:
             self.shoot(stops, wait=rng.choice([0, 0, 6, 40, 2000]), dimness=dimness)
             while rng.random() < 0.2:
                 self.shoot([0], wait=rng.choice([1, 10, 100]), dimness=rng.integers(-9, 24) / 3)
+
+
+def statuses(lines: str) -> dict[str, str]:
+    """Return the status of each name in the output of `batch --json`."""
+    return {entry["name"]: entry["status"] for entry in map(json.loads, lines.splitlines())}
+
+
+def files_under(folder: Path) -> list[str]:
+    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())

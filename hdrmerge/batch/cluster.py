@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -66,9 +65,7 @@ class _Cluster:
 
     def check_workers(self, inputs: list[Path], token: Path) -> None:
         with _reaching(self._address):
-            answers = self._client.run(
-                _fault, inputs, token, version("hdrmerge"), on_error="return"
-            )
+            answers = self._client.run(_fault, inputs, token, on_error="return")
         for worker, answer in answers.items():
             if isinstance(answer, Exception):
                 answer = f"cannot run hdrmerge ({answer}). Install it on every worker."
@@ -80,11 +77,9 @@ class _Cluster:
         return int(worker["nthreads"] if fit is None else max(1, min(worker["nthreads"], fit)))
 
 
-def _fault(inputs: list[Path], token: Path, wanted: str) -> str | None:
+def _fault(inputs: list[Path], token: Path) -> str | None:
     """On a worker: say what keeps it from doing its share."""
     share = "Mount the shared storage at the same path on every machine."
-    if version("hdrmerge") != wanted:
-        return f"has hdrmerge {version('hdrmerge')}. Install {wanted} on every worker."
     if unseen := [path for path in inputs if not os.access(path, os.R_OK)]:
         return f"cannot read {unseen[0]}. {share}"
     if not (os.access(token, os.F_OK) and os.access(token.parent, os.W_OK)):

@@ -1,7 +1,8 @@
 """The exposure pattern: cut a sequence of shots into ladders and lone shots.
 
 A ladder is what a camera shoots when it brackets: three or more evenly spaced exposures, in any
-order. Each way to cut has a cost, counted in parts, and the cheapest is taken.
+order. Any other exposures count as a ladder if they repeat exactly. Each way to cut has a cost,
+counted in parts, and the cheapest is taken.
 """
 
 import math
@@ -19,6 +20,7 @@ _EVEN_COUNT = 0.3  # Most ladders have as many exposures above the metered one a
 _ODD_ORDER = 0.15  # a shot, if no camera shoots in that order: two ladders may interleave
 _PAUSE = 0.8  # at most, for each pause inside a ladder: slow series are still cheaper than singles
 _HALF_PAUSE = 4  # seconds that cost half as much
+_IRREGULAR = 1.7  # distinct exposures that are no ladder, but are shot twice in a row
 _CLOSE_CALL = 0.5  # A way to cut that costs only this much more may well be the true one.
 
 
@@ -33,10 +35,7 @@ class Part:
 def cut(shots: Sequence[Shot]) -> tuple[list[Part], float]:
     """Return the parts in order, and their cost. The time is linear in the number of shots."""
     count = len(shots)
-    choices = [
-        [(start + length, cost) for length, cost in _openings(shots[start : start + MAX_FRAMES])]
-        for start in range(count)
-    ]
+    choices = [list(_parts_from(start, shots)) for start in range(count)]
     # The least cost of all that comes before each place, and of all that comes after it.
     before, after, ends = [0.0] + [math.inf] * count, [0.0] * (count + 1), [count] * count
     for start in range(count):
@@ -82,17 +81,28 @@ def _step(ladder: Sequence[Shot]) -> float:
     return span(ladder) / (len(ladder) - 1)
 
 
-def _openings(shots: Sequence[Shot]) -> Iterator[tuple[int, float]]:
-    """Yield the length and cost of each part with which `shots` could begin."""
-    yield 1, 1
-    rungs, pauses = [shots[0].level], 0.0
-    for length, shot in enumerate(shots[1:], 2):
+def _parts_from(start: int, shots: Sequence[Shot]) -> Iterator[tuple[int, float]]:
+    """Yield the end and the cost of each part that could begin at `start`."""
+    yield start + 1, 1
+    rungs, pauses = [shots[start].level], 0.0
+    for end, shot in enumerate(shots[start + 1 : start + MAX_FRAMES], start + 2):
         insort(rungs, shot.level)
         if min(upper - lower for lower, upper in pairwise(rungs)) < SAME_EXPOSURE:
             return
         pauses += _pause_cost(shot.idle)
-        if length > 2 and _unevenness(rungs) < _MOST_UNEVENNESS:
-            yield length, 1 + pauses + rarity(shots[:length])
+        if len(rungs) > 2 and _unevenness(rungs) < _MOST_UNEVENNESS:
+            yield end, 1 + pauses + rarity(shots[start:end])
+        elif _is_repeated(start, end, shots):
+            yield end, _IRREGULAR + pauses / 2  # Only a person shoots so, and people pause.
+
+
+def _is_repeated(start: int, end: int, shots: Sequence[Shot]) -> bool:
+    length = end - start
+    return any(
+        all(abs(shots[i].level - shots[i + shift].level) < SAME_EXPOSURE for i in range(start, end))
+        for shift in (-length, length)
+        if start + shift >= 0 and end + shift <= len(shots)
+    )
 
 
 def _pause_cost(idle: float | None) -> float:

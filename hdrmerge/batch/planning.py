@@ -63,28 +63,20 @@ def _plan_roll(
 
 def _with_unreadable(groups: list[Group], roll: Roll) -> list[Group]:
     """Put each unreadable file in the bracket that seems to lack it, which then fails whole."""
-    if len(groups) == 1 and roll.files != list(groups[0]) and roll.faults.keys() <= {*roll.files}:
-        return [tuple(roll.files)]
-    index_of = {path: index for index, files in enumerate(groups) for path in files}
-    usual = Counter(len(files) for files in groups if len(files) > 1).most_common(1)
-    lacking = {i for i, files in enumerate(groups) if usual and len(files) == usual[0][0] - 1}
+    home = {path: index for index, files in enumerate(groups) for path in files}
+    sizes = Counter(len(files) for files in groups if len(files) > 1)
+    usual = max(sizes, key=sizes.__getitem__, default=0)
+    homes = [None, *map(home.get, roll.files), None]
+    neighbours = {path: (homes[i], homes[i + 2]) for i, path in enumerate(roll.files)}
+    only_one = len(groups) == 1
     for path in roll.faults:
-        before, after = (index_of.get(other) for other in _neighbours(path, roll.files))
-        home = (
-            before if before == after else next((i for i in (before, after) if i in lacking), None)
-        )
-        if home is None:
-            groups.append((path,))
+        sides = [side for side in neighbours.get(path, ()) if side is not None]
+        lacking = [i for i in sides if only_one or sides == [i, i] or len(groups[i]) == usual - 1]
+        if lacking:
+            groups[lacking[0]] += (path,)
         else:
-            groups[home] += (path,)
+            groups.append((path,))
     return groups
-
-
-def _neighbours(path: Path, files: list[Path]) -> tuple[Path, Path]:
-    """Return the files on either side; `path` itself where there is none."""
-    padded = [path, *files, path]
-    at = files.index(path) + 1 if path in files else None
-    return (padded[at - 1], padded[at + 1]) if at else (path, path)
 
 
 def _item(files: Group, name: str, roll: Roll, request: Request) -> Task | Entry:

@@ -21,6 +21,7 @@ from pathlib import Path
 from hdrmerge.batch.entry import Entry, Task
 from hdrmerge.batch.records import Record, Seal
 from hdrmerge.errors import OutputError
+from hdrmerge.job import Job, Report
 from hdrmerge.read.faults import reading
 from hdrmerge.write import atomic
 
@@ -77,13 +78,12 @@ class Store:
     def look_up(self, task: Task) -> Entry:
         """Tell whether a task is finished (skipped), blocked by a file (failed) or planned."""
         with self._explained():
-            paths = task.job.outputs.paths
-            present = [path for path in paths if os.path.lexists(path)]
+            present = [path for path in task.job.outputs.paths if os.path.lexists(path)]
             if not present:
                 return task.planned
             record = Record.load(self._record_path(task))
             obstacle = _obstacle(present, record, task)
-        if record and not obstacle and len(present) == len(paths):
+        if record and not obstacle and len(present) == len(record.outputs):
             return replace(record.entry(task), status="skipped")
         if obstacle and not task.job.output_options.overwrite:
             return task.planned.failed(f"{obstacle}. Add --overwrite, or choose another -o.")
@@ -93,20 +93,17 @@ class Store:
         """Merge a bracket under work/, record it, and move it into place."""
         job = task.job
         inputs = [_seal(path) for path in task.inputs]
-        with self._explained():
-            desk = tempfile.TemporaryDirectory(dir=self.work)
-        with desk as folder:
-            report = replace(job, output=Path(folder, job.output.name)).run()
+        with self._explained(), tempfile.TemporaryDirectory(dir=self.work) as drafts:
+            report = _run_in(drafts, job)
             record = Record.of(job, inputs, report)
             if (meanwhile := self.look_up(task)).status == "failed":
                 return meanwhile
-            with self._explained():
-                job.output.parent.mkdir(parents=True, exist_ok=True)
-                for path in job.outputs.paths:
-                    atomic.check(path, overwrite=True, inputs=task.inputs)
-                self.put(self._record_path(task), record.to_bytes())
-                for draft in reversed(report.files):
-                    draft.replace(job.output.with_name(draft.name))
+            job.output.parent.mkdir(parents=True, exist_ok=True)
+            for path in job.outputs.paths:
+                atomic.check(path, overwrite=True, inputs=task.inputs)
+            self.put(self._record_path(task), record.to_bytes())
+            for draft in reversed(report.files):
+                draft.replace(job.output.with_name(draft.name))
         return record.entry(task)
 
     def put(self, path: Path, content: bytes) -> None:
@@ -129,6 +126,14 @@ class Store:
                 f"{error.filename2 or error.filename or self.root} cannot be used: "
                 f"{error.strerror}. Mend that, or choose another folder with -o."
             ) from error
+
+
+def _run_in(drafts: str, job: Job) -> Report:
+    """Run a job into another folder, but name the real one if it cannot be written."""
+    try:
+        return replace(job, output=Path(drafts, job.output.name)).run()
+    except OutputError as error:
+        raise OutputError(str(error).replace(drafts, str(job.output.parent))) from error
 
 
 def _obstacle(present: list[Path], record: Record | None, task: Task) -> str | None:

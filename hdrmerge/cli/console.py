@@ -2,6 +2,7 @@
 
 import io
 import logging
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -41,8 +42,19 @@ class _Messages(logging.Handler):
 def _bar(items: Iterable[Any], label: str, total: int) -> Iterable[Any]:
     from tqdm import tqdm
 
-    quiet = not log.isEnabledFor(logging.INFO)
-    return tqdm(items, label, total, leave=False, bar_format=_BAR, disable=quiet, smoothing=0.05)
+    # A terminal that does not know its size reports 0 x 0, in which tqdm would draw nothing.
+    columns, rows = shutil.get_terminal_size()
+    return tqdm(
+        items,
+        label,
+        total,
+        leave=False,
+        ncols=columns - 1,
+        nrows=rows,
+        bar_format=_BAR,
+        smoothing=0,  # The time left follows the mean pace, as workers finish in bunches.
+        disable=not log.isEnabledFor(logging.INFO),
+    )
 
 
 @contextmanager

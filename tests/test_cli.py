@@ -1,0 +1,88 @@
+"""What every command shares: help, messages, bars and exit codes."""
+
+import os
+import pty
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from scenes import make_bracket
+
+from hdrmerge import errors
+from hdrmerge.cli import COMMANDS, cli, exits
+from hdrmerge.job import Job
+
+REFERENCE = Path(__file__).parents[1] / "docs" / "commands.md"
+
+
+@pytest.fixture
+def room(tmp_path):
+    return make_bracket(size=(72, 96)).write(tmp_path / "room")
+
+
+def test_help_lists_every_command_and_imports_nothing_heavy():
+    run = [sys.executable, "-X", "importtime", "-m", "hdrmerge", "--help"]
+    result = subprocess.run(run, capture_output=True, text=True, check=True)
+    assert all(f"\n  {name} " in result.stdout for name in COMMANDS)
+    assert not re.search(r"\| +(numpy|cv2|numba|torch|distributed|jinja2)$", result.stderr, re.M)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_reference_has_every_option(hdrmerge, name):
+    assert hdrmerge(name, "--help").exit_code == 0
+    options = [word for option in cli.commands[name].params for word in option.opts]
+    documented = re.findall(r"--[a-z-]+", REFERENCE.read_text())
+    assert {word for word in options if word.startswith("--")} <= set(documented)
+
+
+def test_the_reference_has_every_exit_code():
+    codes = {kind.exit_code for kind in errors.HdrMergeError.__subclasses__()}
+    codes |= {0, 1, exits.SOME_FAILED, exits.INTERRUPTED, exits.CLOSED_PIPE}
+    assert codes == set(map(int, re.findall(r"^\| (\d+) \|", REFERENCE.read_text(), re.M)))
+
+
+@pytest.mark.parametrize(
+    ("fault", "code", "words"),
+    [
+        (errors.InputError("a\x1b[2J.jpg is empty."), 3, "Error: a\\x1b[2J.jpg is empty."),
+        (MemoryError(), 6, "Out of memory"),
+        (KeyboardInterrupt(), 130, "Interrupted"),
+        (ValueError("first\nsecond"), 1, "Unexpected ValueError: first. This is a fault"),
+    ],
+)
+def test_a_failure_is_one_line_and_a_code(hdrmerge, room, monkeypatch, fault, code, words):
+    def fail(_):
+        raise fault
+
+    monkeypatch.setattr(Job, "run", fail)
+    result = hdrmerge("merge", "room")
+    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (code, "", 1)
+    assert words in result.stderr
+
+
+def test_verbose_shows_the_traceback(hdrmerge):
+    assert "Traceback" in hdrmerge("merge", "absent", "--verbose").stderr
+    assert "Traceback" not in hdrmerge("merge", "absent").stderr
+
+
+def test_a_closed_pipe_ends_the_command_quietly(start_hdrmerge, room):
+    process = start_hdrmerge("batch", "room", "-o", "out", "--dry-run")
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == ("", 141)
+
+
+def test_a_terminal_gets_bars_and_kill_acts_as_ctrl_c(start_hdrmerge, room, tmp_path):
+    screen, terminal = pty.openpty()
+    process = start_hdrmerge("merge", "room", stderr=terminal)
+    shown = b""
+    while b"%|" not in shown and b"Wrote" not in shown and b"Error" not in shown:
+        shown += os.read(screen, 1000)
+    process.send_signal(signal.SIGTERM)
+    assert process.wait() == 130
+    assert b"%|" in shown
+    assert [path.name for path in tmp_path.iterdir()] == ["room"]
+    os.close(screen)
+    os.close(terminal)
