@@ -134,3 +134,4 @@ def test_an_unreachable_scheduler_is_named(hdrmerge, card, monkeypatch):
         result = hdrmerge(*BATCH, "--scheduler", address)
     assert result.exit_code == 6
     assert f"No Dask scheduler answers at {address}" in result.stderr
+    assert hdrmerge(*BATCH, "--scheduler", address.replace("tcp", "tpc")).exit_code == 6

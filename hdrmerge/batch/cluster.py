@@ -29,6 +29,7 @@ def cluster_workers(
             '--scheduler needs Dask. In hdrmerge\'s folder, run: pip install ".[cluster]"'
         ) from error
     with _reaching(address):
+        distributed.comm.resolve_address(address)  # A Client cannot clean up after a malformed one.
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     with client:
         cluster = _Cluster(client, address, max(task.memory for task in tasks), jobs)
