@@ -16,10 +16,15 @@ def merge(source: Source, options: Options = Options()) -> Radiance:
     bracket = _aligned_bracket(source, options)
     bracket, response = calibration.calibrate_bracket(bracket, options.response)
     stack = stack_frames(bracket, response, options.method)
-    canvas = render(stack)
+    if options.method == "ahdrnet":
+        from hdrmerge.network import inference, runner
+
+        pixels = inference.render(stack, runner.runner_for(options.weights, options.device))
+    else:
+        pixels = render(stack)
     reference = bracket.reference
     return Radiance(
-        canvas.pixels,
+        pixels,
         bracket.frames[(len(bracket.frames) - 1) // 2].tags,
         options.method,
         reference.name,

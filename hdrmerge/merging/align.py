@@ -87,7 +87,9 @@ def _look_alike(dark: Codes, bright: Codes) -> tuple[Codes, Codes]:
     gain = 255 / max(float(np.percentile(greys[1][::3, ::3], 99.9)), 32)
     # Shading differs between frames (flare, vignetting), so only the detail is kept.
     first, second = (
-        cv2.addWeighted(cv2.GaussianBlur(grey, (3, 3), 0), gain, cv2.blur(grey, (41, 41)), -gain, 128)
+        cv2.addWeighted(
+            cv2.GaussianBlur(grey, (3, 3), 0), gain, cv2.blur(grey, (41, 41)), -gain, 128
+        )
         for grey in greys
     )
     return first, second

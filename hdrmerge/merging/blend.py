@@ -11,8 +11,11 @@ from hdrmerge.merging.sensor import Sensor
 PARTIAL_WEIGHT = np.float32(0.15)
 BOUND_WEIGHT = 1e-5
 FAR_FROM_CLIPPING = np.float32(0.6)  # As a share of the ceiling.
-RINGING = np.float32(1.3)
-OVERRULE = np.float32(30)
+LEAST_IF_CLIPPED = np.float32(0.9)  # Likewise. Noise can carry a dimmer pixel over the ceiling.
+
+# JPEG's ringing takes clipped pixels just below clipping. A darker frame that finds them brighter
+# than this many ceilings overrules them, by this factor for each ceiling more.
+RINGING, OVERRULE = np.float32(1.3), np.float32(30)
 
 
 class Blend:
@@ -67,13 +70,9 @@ def _add(
     for y in range(codes.shape[0]):
         for x in range(codes.shape[1]):
             highest = max(codes[y, x, 0], codes[y, x, 1], codes[y, x, 2])
-            if bound[y, x, 3] > 0:
+            if 0 < RINGING * bound[y, x, 3] < radiance[highest, 1]:
                 beyond = radiance[highest, 1] / bound[y, x, 3] - RINGING
-                if beyond > 0:
-                    for c in range(3):
-                        if bound[y, x, c] > FAR_FROM_CLIPPING * bound[y, x, 3]:
-                            sums[y, x, c] /= 1 + OVERRULE * beyond * trust[y, x]
-                            sums[y, x, 3 + c] /= 1 + OVERRULE * beyond * trust[y, x]
+                _overrule(sums[y, x], bound[y, x], 1 + OVERRULE * beyond * trust[y, x])
             weight = weights[highest] * trust[y, x]
             for c in range(3):
                 sums[y, x, c] += weight * radiance[codes[y, x, c], c]
@@ -84,7 +83,9 @@ def _add(
             level = np.float32(0)
             for c in range(3):
                 value = radiance[codes[y, x, c], c]
-                weight = max(partial - partial * value / (FAR_FROM_CLIPPING * ceiling), np.float32(0))
+                weight = max(
+                    partial - partial * value / (FAR_FROM_CLIPPING * ceiling), np.float32(0)
+                )
                 sums[y, x, c] += weight * value
                 sums[y, x, 3 + c] += weight
                 level = max(level, value / white[c])
@@ -93,6 +94,14 @@ def _add(
                 for c in range(3):  # Clipped channels rise to neutral, or highlights take a colour.
                     value = radiance[codes[y, x, c], c]
                     bound[y, x, c] = value + clipping[codes[y, x, c]] * (level * white[c] - value)
+
+
+@lean_kernel
+def _overrule(sums: Floats, bound: Floats, by: np.float32) -> None:
+    for c in range(3):
+        if bound[c] > FAR_FROM_CLIPPING * bound[3]:
+            sums[c] /= by
+            sums[3 + c] /= by
 
 
 @lean_kernel
@@ -112,5 +121,12 @@ def _mean(
         for x in range(result.shape[1]):
             for c in range(3):
                 total = sums[y, x, c] + bound_weight * bound[y, x, c]
-                mean = total / (sums[y, x, 3 + c] + bound_weight)
-                result[y, x, c] = max(mean, ceiling) if bound[y, x, c] >= ceiling else mean
+                result[y, x, c] = total / (sums[y, x, 3 + c] + bound_weight)
+            floor = LEAST_IF_CLIPPED * ceiling
+            if (
+                bound[y, x, 3] > 0
+                and max(result[y, x, 0], result[y, x, 1], result[y, x, 2]) < floor
+            ):
+                for c in range(3):
+                    if bound[y, x, c] >= ceiling:
+                        result[y, x, c] = floor

@@ -47,7 +47,8 @@ def compare(guide: Guide, codes: Codes, covered: Mask, sensor: Sensor) -> Pair:
     levels = np.linspace(0, 1, LEVELS) ** 2 * sensor.ceiling
     model = np.hypot(*(each.at(each.noise, levels) for each in (sensor, guide.sensor)))
     bias, spread = _disagreement(*_still_samples(guide, codes, covered, sensor, model))
-    noise = np.hypot(spread * model, LEAST_TOLERANCE * levels)
+    least = LEAST_TOLERANCE * levels + max(sensor.black_error, guide.sensor.black_error)
+    noise = np.hypot(spread * model, least)
     scale = np.cumsum(np.gradient(levels) / noise)
     guide_table = np.interp(levels[:, None] + bias * model[:, None], levels, scale)
     frame_table = np.interp(sensor.radiance, levels, scale)
@@ -94,6 +95,8 @@ def _disagreement(level: Codes, deviation: Floats, usable: Mask) -> tuple[Floats
             spreads = np.sort(np.abs(values[bands] - middles[:, None]))[:, 3 * size // 10] / 0.385
             bias[:, c] = np.interp(np.arange(LEVELS), centres, middles)
             spread[:, c] = np.interp(np.arange(LEVELS), centres, spreads)
+            # Above the samples, the spread may be a share of the radiance, which outgrows noise.
+            spread[:, c] *= np.maximum(np.arange(LEVELS) / max(at[bands[-1, size * 9 // 10]], 1), 1)
     return bias, np.maximum(np.sqrt((spread**2).mean(axis=1)), LEAST_SPREAD)
 
 

@@ -18,6 +18,10 @@ BREAK = np.float32(3)  # which it does at this many pixels, so that objects keep
 MOVING = np.float32(0.7)  # The price of any displacement: most of a scene stands still.
 GOOD_FIT = 1.5  # A cell that costs less is not refined.
 
+# Cameras turn overexposed colours white: a yellow lamp's blue clips too. So the guide's channels may
+# exceed the frame's by this many times what its highest channel exceeds the clipping level.
+SPILL = np.float32(5)
+
 # Sub-pixel steps. A cell tries one in each sweep, and its neighbours try the others.
 _STEPS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (2, 2), (-2, 2), (-2, -2), (2, -2)], "f") / 4
 
@@ -30,20 +34,26 @@ class Search(NamedTuple):
     cost: Floats  # of the patch at d; negative until it is known
     active: Mask  # may move at all
     unsettled: Mask  # has a neighbour that changed since its last visit
-    changed: Mask  # changed in the last sweep
+    changed: Mask  # set by a sweep, for the caller to clear
 
 
 def to_cells(picture: Floats) -> Floats:
     """Average a proxy over its cells; those at the right and bottom may be partial."""
     height, width = picture.shape[:2]
     if height % CELL or width % CELL:
-        picture = cv2.copyMakeBorder(picture, 0, -height % CELL, 0, -width % CELL, cv2.BORDER_REPLICATE)
+        picture = cv2.copyMakeBorder(
+            picture, 0, -height % CELL, 0, -width % CELL, cv2.BORDER_REPLICATE
+        )
     return cv2.resize(picture, None, fx=1 / CELL, fy=1 / CELL, interpolation=cv2.INTER_AREA)
 
 
-def to_pixels(cells: Floats, shape: tuple[int, ...], interpolation: int = cv2.INTER_LINEAR) -> Floats:
+def to_pixels(
+    cells: Floats, shape: tuple[int, ...], interpolation: int = cv2.INTER_LINEAR
+) -> Floats:
     """Enlarge a field of cells to a proxy of `shape`."""
-    return cv2.resize(cells, None, fx=CELL, fy=CELL, interpolation=interpolation)[: shape[0], : shape[1]]
+    return cv2.resize(cells, None, fx=CELL, fy=CELL, interpolation=interpolation)[
+        : shape[0], : shape[1]
+    ]
 
 
 @lean_kernel
@@ -77,15 +87,19 @@ def sweep(pair: Pair, search: Search, number: int) -> float:
             row, column = (i, j) if step > 0 else (rows - 1 - i, columns - 1 - j)
             if not search.active[row, column]:
                 continue
-            moved = search.unsettled[row, column] and _improve(pair, search, row, column, step, number)
-            search.changed[row, column] = moved
+            moved = search.unsettled[row, column] and _improve(
+                pair, search, row, column, step, number
+            )
             if moved:
+                search.changed[row, column] = True
                 for r in range(max(row - 1, 0), min(row + 2, rows)):
                     for c in range(max(column - 1, 0), min(column + 2, columns)):
                         search.unsettled[r, c] = True
             else:
                 search.unsettled[row, column] = False
-            energy += _prior(search.d, row, column, search.d[row, column, 0], search.d[row, column, 1])
+            energy += _prior(
+                search.d, row, column, search.d[row, column, 0], search.d[row, column, 1]
+            )
     return energy * CELL * CELL
 
 
@@ -161,7 +175,18 @@ def _difference(
             return WORST_ERROR, WORST_ERROR, WORST_ERROR
         where = np.uint32(top), np.uint32(left), dy - np.floor(dy), dx - np.floor(dx)
         r, g, b = _bilinear(frame, 0, where), _bilinear(frame, 1, where), _bilinear(frame, 2, where)
-    return min(r, cap) - guide[0], min(g, cap) - guide[1], min(b, cap) - guide[2]
+    spill = SPILL * max(max(r, g, b) - cap, np.float32(0))
+    return (
+        _gap(r, guide[0], cap, spill),
+        _gap(g, guide[1], cap, spill),
+        _gap(b, guide[2], cap, spill),
+    )
+
+
+@lean_kernel
+def _gap(seen: np.float32, known: np.float32, cap: np.float32, spill: np.float32) -> np.float32:
+    gap = min(seen, cap) - known
+    return max(gap, min(gap + spill, np.float32(0)))
 
 
 @lean_kernel

@@ -6,6 +6,7 @@ import numpy as np
 from hdrmerge.arrays import Floats, Mask
 from hdrmerge.merging.compare import Guide
 from hdrmerge.merging.displacement import to_cells, to_pixels
+from hdrmerge.merging.masks import grow
 from hdrmerge.merging.sensor import Sensor
 
 FALL_OFF = 0.1  # The weight of pixels that are twice as far away.
@@ -23,12 +24,14 @@ def hidden_highlights(guide: Guide, reference: Sensor) -> Floats | None:
     if not hidden.any() or not shown.any():
         return None
     estimate = to_pixels(np.exp(_spread(np.log(guide.radiance + 1e-6), shown)), hidden.shape)
-    return cv2.copyTo(estimate, cv2.dilate(hidden.view(np.uint8), np.ones((3, 3), np.uint8)))
+    return cv2.copyTo(estimate, grow(hidden, 1).view(np.uint8))
 
 
 def _spread(values: Floats, known: Mask) -> Floats:
     """Return, for each cell, a mean of the known values in which the nearest count most."""
-    weighted = cv2.copyTo(cv2.merge([values, np.ones(known.shape, np.float32)]), known.view(np.uint8))
+    weighted = cv2.copyTo(
+        cv2.merge([values, np.ones(known.shape, np.float32)]), known.view(np.uint8)
+    )
     levels = [to_cells(weighted)]
     while max(levels[-1].shape[:2]) > 2:
         levels.append(cv2.pyrDown(levels[-1]))

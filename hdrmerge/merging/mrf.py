@@ -10,10 +10,11 @@ from hdrmerge.merging import displacement, occlusion
 from hdrmerge.merging.compare import Pair
 from hdrmerge.merging.displacement import WORST_ERROR, Search, to_cells, to_pixels
 from hdrmerge.merging.flow import optical_flow
+from hdrmerge.merging.masks import grow, shave
 
 CONVERGED = 0.02  # epsilon: the search stops when the energy falls by less than this share.
 MOST_SWEEPS = 10
-REACH = 13  # The square of cells, around each that fits badly, in which d is searched for.
+REACH = 6  # The fields are searched for within this many cells of those that fit badly.
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,46 +25,89 @@ class Match:
     occluded: Mask
     error: Floats  # e, squared, for each pixel
     residual: Floats  # the signed R, G, B difference, for each cell
-    energies: list[float]  # after each sweep
+
+    @property
+    def displaced(self) -> Mask:
+        return (self.d[..., 0] != 0) | (self.d[..., 1] != 0)
+
+    @property
+    def mobile(self) -> Mask:
+        """The cells in and near what has moved."""
+        return grow(shave(self.displaced | _cells_with(self.occluded), 1), 2 * REACH)
 
 
-def estimate(pair: Pair) -> Match:
-    """Minimise equation 16 by iterated conditional modes, starting from optical flow."""
-    shape, cells = pair.cap.shape, to_cells(pair.cap).shape
-    d, error = np.zeros((*cells, 2), np.float32), np.empty(shape, np.float32)
-    residual = np.empty((*cells, 3), np.float32)
-    displacement.measure(pair, d, np.ones(cells, bool), error, residual)
-    covered = pair.frame[..., 0] >= 0
-    misfit = cv2.blur(to_cells(_data_term(pair, error) * covered), (3, 3)) > occlusion.PRICE / 2
-    search = _start(pair, d, misfit, to_cells(covered.astype(np.float32)) == 1)
-    if not search.active.any():
-        return Match(d, ~covered, error, residual, [])
-    active = to_pixels(search.active.view(np.uint8), shape, cv2.INTER_NEAREST).astype(bool)
-    occluded, stale = ~covered, d.any(axis=2)
-    energies: list[float] = []
+def estimate(pair: Pair, mobile: Mask | None = None) -> Match:
+    """Minimise equation 16 by iterated conditional modes, starting from optical flow.
+
+    Only `mobile` cells may be displaced. What stood still in a nearer frame is hidden in this
+    one, or merely looks different, more often than it has moved.
+    """
+    match = _unmoved(pair)
+    covered = ~_cells_with(match.occluded)
+    misfit = cv2.blur(to_cells(_data_term(pair, match)) * covered, (3, 3)) > occlusion.PRICE / 2
+    active = grow(cv2.erode(misfit.view(np.uint8), np.ones((2, 2), np.uint8)) > 0, REACH) & covered
+    if active.any():
+        search = _start(pair, match, misfit, active if mobile is None else active & mobile)
+        _iterate(pair, match, search, _pixels_of(active, pair))
+        _undo_chance_matches(pair, match)
+    return match
+
+
+def _unmoved(pair: Pair) -> Match:
+    cells = to_cells(pair.cap).shape
+    d, residual = np.zeros((*cells, 2), np.float32), np.empty((*cells, 3), np.float32)
+    match = Match(d, pair.frame[..., 0] < 0, np.empty_like(pair.cap), residual)
+    _measure(pair, match, np.ones(cells, bool))
+    return match
+
+
+def _start(pair: Pair, match: Match, misfit: Mask, active: Mask) -> Search:
+    """Step 2: start from optical flow in the cells that do not fit where they are."""
+    seeds = misfit & active
+    flow = optical_flow(pair) if shave(seeds, 1).any() else np.zeros_like(match.d)
+    cv2.copyTo(flow, seeds.view(np.uint8), match.d)
+    unknown = np.full(active.shape, -1, np.float32)
+    return Search(match.d, flow, unknown, active, unsettled=active.copy(), changed=seeds)
+
+
+def _iterate(pair: Pair, match: Match, search: Search, active: Mask) -> None:
+    """Steps 3 and 4: improve d, then o, until the energy settles."""
+    before = np.inf
     for number in range(MOST_SWEEPS):
         smoothness = displacement.sweep(pair, search, number)
-        displacement.measure(pair, d, search.changed | stale, error, residual)
-        data = _data_term(pair, error)
+        _measure(pair, match, search.changed)
+        search.changed[:] = False
+        data = _data_term(pair, match)
         if number == 0:
-            occluded |= active & (data > occlusion.PRICE)
-            stale[:] = False
-        energies.append(smoothness + occlusion.sweep(data, occluded, active))
-        if number > 0 and energies[-2] - energies[-1] < CONVERGED * energies[-2]:
-            break
-    return Match(d, occluded, error, residual, energies)
+            match.occluded[...] |= active & (data > occlusion.PRICE)
+        energy = smoothness + occlusion.sweep(data, match.occluded, active)
+        if before - energy < CONVERGED * energy:
+            return
+        before = energy
 
 
-def _start(pair: Pair, d: Floats, misfit: Mask, covered: Mask) -> Search:
-    """Start from optical flow in the cells that do not fit where they are."""
-    blobs = cv2.morphologyEx(misfit.view(np.uint8), cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))
-    active = cv2.dilate(blobs, np.ones((REACH, REACH), np.uint8)).view(bool) & covered
-    flow = optical_flow(pair) if active.any() else d
-    cv2.copyTo(flow, (misfit & active).view(np.uint8), d)
-    unknown = np.full(active.shape, -1, np.float32)
-    return Search(d, flow, unknown, active, active.copy(), np.zeros_like(active))
+def _undo_chance_matches(pair: Pair, match: Match) -> None:
+    """Put back the cells whose displacement is part of no area that was seen to move."""
+    seen = match.displaced & _cells_with(~match.occluded)
+    chance = match.displaced & ~grow(shave(seen, 1), 2)
+    match.d[chance] = 0
+    _measure(pair, match, chance)
+    hidden = _data_term(pair, match) > occlusion.PRICE
+    np.copyto(match.occluded, hidden, where=_pixels_of(chance, pair))
 
 
-def _data_term(pair: Pair, error: Floats) -> Floats:
-    data = cv2.multiply(error, pair.slack)
+def _measure(pair: Pair, match: Match, cells: Mask) -> None:
+    displacement.measure(pair, match.d, cells, match.error, match.residual)
+
+
+def _data_term(pair: Pair, match: Match) -> Floats:
+    data = cv2.multiply(match.error, pair.slack)
     return cv2.GaussianBlur(np.minimum(data, WORST_ERROR, out=data), (3, 3), 0)
+
+
+def _cells_with(pixels: Mask) -> Mask:
+    return to_cells(pixels.view(np.uint8) * np.uint8(255)) > 0
+
+
+def _pixels_of(cells: Mask, pair: Pair) -> Mask:
+    return to_pixels(cells.view(np.uint8), pair.cap.shape, cv2.INTER_NEAREST) > 0

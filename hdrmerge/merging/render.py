@@ -38,7 +38,9 @@ class Canvas:
 
     def __init__(self, reference: Frame) -> None:
         transposed, down, across = _ORIENTATIONS[reference.tags.orientation]
-        self.pixels = np.empty(upright(reference.pixels, reference.tags.orientation).shape, np.float32)
+        self.pixels = np.empty(
+            upright(reference.pixels, reference.tags.orientation).shape, np.float32
+        )
         whole_pixels = self.pixels.view("V12")[..., 0]  # numpy moves these faster than channels.
         self._sensor_view = (whole_pixels.T if transposed else whole_pixels)[::down, ::across]
         self._to_rec709 = reference.to_rec709

@@ -14,6 +14,7 @@ from hdrmerge.calibration.response import Response
 SHOT_VARIANCE = 2e-4  # At the clipping level: a well of 5,000 electrons.
 READ_NOISE = 5e-4
 CODE_NOISE = 0.8  # Rounding and compression, in codes.
+BLACK_CODES = 2
 
 # A pixel's weight fades out between these shares of the clipping code, judged by its highest
 # channel: cameras bend colours as one channel nears clipping, and JPEG rings around clipped areas.
@@ -39,7 +40,7 @@ class Sensor:
         linear = response.table(frame.top_code)
         grey = linear.mean(axis=1)
         variance = SHOT_VARIANCE * grey + READ_NOISE**2 + (CODE_NOISE * np.gradient(grey)) ** 2
-        noise = np.sqrt(variance) / 2.0**frame.stops
+        noise = np.sqrt(variance) / frame.exposure[1]
         ramp = np.interp(np.linspace(0, 1 / response.white, len(grey)), FADE, [0, 1])
         clipping = ramp**2 * (3 - 2 * ramp)
         white = np.linalg.solve(np.eye(3) if frame.to_rec709 is None else frame.to_rec709, [1] * 3)
@@ -50,6 +51,11 @@ class Sensor:
     def ceiling(self) -> float:
         """The radiance above which this frame gives only a lower bound."""
         return float(self.radiance[self.clipping < 0.7][-1].min())
+
+    @cached_property
+    def black_error(self) -> float:
+        """The radiance by which a camera's blacks are off: they are crushed, and tinted."""
+        return float(self.radiance[BLACK_CODES, 1] - self.radiance[0, 1])
 
     @cached_property
     def top_weight(self) -> float:

@@ -44,7 +44,9 @@ class Tile:
         ]
 
     def grown(self, margin: int) -> "Tile":
-        return Tile(self.top - margin, self.left - margin, self.bottom + margin, self.right + margin)
+        return Tile(
+            self.top - margin, self.left - margin, self.bottom + margin, self.right + margin
+        )
 
     def __and__(self, other: "Tile") -> "Tile":
         top, left = max(self.top, other.top), max(self.left, other.left)
@@ -58,7 +60,9 @@ class Tile:
 
     def reduced(self, factor: int, field: Floats) -> "Tile":
         """Return all that bears on this tile, in a field that is `factor` times smaller."""
-        small = Tile(self.top // factor, self.left // factor, self.bottom // factor, self.right // factor)
+        small = Tile(
+            self.top // factor, self.left // factor, self.bottom // factor, self.right // factor
+        )
         return small.grown(2) & Tile.whole(field.shape)
 
     def touches(self, field: Floats, factor: int) -> bool:

@@ -19,13 +19,17 @@ DISPLACED = 0.15  # Any displaced pixel is a little off.
 RAGGED = 2.0  # Where d jumps from cell to cell, it has matched look-alikes, not the same thing.
 
 
-def trust(match: Match, saturated: Mask, exposure_ratio: float) -> Floats:
+def trust(match: Match, saturated: Mask, exposure_ratio: float, factor: int) -> Floats:
     """Return the factor on a frame's weights; it has `exposure_ratio` times the guide's light."""
     mismatch = cv2.GaussianBlur(np.minimum(match.error, 100), (3, 3), 0)
     np.maximum(mismatch - NOISE_ALONE, 0, out=mismatch)
     mismatch += to_pixels(_faint(match.residual, saturated) + _doubt(match.d), mismatch.shape)
     # The frame's own share of the pair's variance is about 1 / (1 + exposure_ratio).
-    return ~match.occluded / (1 + np.float32(1 + exposure_ratio) * mismatch)
+    # At full size, that variance is about `factor` times the proxy's (not its square: a camera's
+    # noise is shared between neighbouring pixels).
+    # A brighter frame can only mislead where the guide says that it must be clipped.
+    usable = ~(match.occluded | saturated) if exposure_ratio > 1 else ~match.occluded
+    return usable / (1 + np.float32((1 + exposure_ratio) / factor) * mismatch)
 
 
 def _faint(residual: Floats, saturated: Mask) -> Floats:
@@ -43,4 +47,6 @@ def _doubt(d: Floats) -> Floats:
 
     jumps = (length(np.diff(d, axis=axis, append=d.take([-1], axis))) for axis in (0, 1))
     across, down = (np.minimum(jump / 2, 1) ** 2 for jump in jumps)
-    return RAGGED * cv2.GaussianBlur(across + down, (9, 9), 2) + np.float32(DISPLACED) * (length(d) > 0)
+    return RAGGED * cv2.GaussianBlur(across + down, (9, 9), 2) + np.float32(DISPLACED) * (
+        length(d) > 0
+    )

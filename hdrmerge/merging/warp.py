@@ -54,7 +54,9 @@ def _displace(
     sources = np.zeros((len(targets) // width + 1, width, 2), np.float32)
     matrix = np.eye(3) if homography is None else homography
     bounds = tile.top, tile.left, tile.bottom, tile.right
-    count = _locate(fields.displacement, (factor, CELL), bounds, matrix, targets, sources.reshape(-1, 2))
+    count = _locate(
+        fields.displacement, (factor, CELL), bounds, matrix, targets, sources.reshape(-1, 2)
+    )
     used = sources[: count // width + 1]
     values = cv2.remap(picture, used, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     pixel = f"V{3 * codes.itemsize}"  # numpy moves whole pixels faster than their channels.

@@ -28,6 +28,7 @@ class Camera:
     curves: Floats | None  # RGB x CURVE_SAMPLES: 8-bit codes of LIGHT; None for 16 bits
     jpeg: tuple[int, ...]  # cv2's encoder settings; empty if uncompressed
     grey: bool
+    spill: float = 0  # the share of a channel's overexposure that the other channels take up
 
     @classmethod
     def random(cls, rng: Generator, grey: bool) -> Self:
@@ -40,12 +41,16 @@ class Camera:
         quality = (cv2.IMWRITE_JPEG_QUALITY, round(rng.triangular(80, 94, 98)))
         sampling = (cv2.IMWRITE_JPEG_SAMPLING_FACTOR, pick(rng, SUBSAMPLING))
         jpeg = quality + sampling if rng.random() < 0.93 else ()
-        return cls(shot_variance, float(read_noise), grain, _tone_curves(rng, grey), jpeg, grey)
+        spill = log_uniform(rng, 0.05, 0.6) if rng.random() < 0.25 else 0
+        return cls(shot_variance, float(read_noise), grain, _tone_curves(rng, grey), jpeg, grey, spill)
 
     def shoot(self, radiance: Floats, stops: float, rng: Generator) -> Codes:
         """Record `radiance` at an exposure `stops` above the one that clips at 1."""
         light = np.maximum(radiance, 0)
         light *= 2.0**stops
+        if self.spill:
+            highest = np.maximum.reduce(cv2.split(light))
+            light += self.spill * np.maximum(highest - 1, 0)[..., None]
         deviation = light * self.shot_variance
         deviation += self.read_noise**2
         np.sqrt(deviation, out=deviation)

@@ -1,0 +1,1 @@
+"""AHDRNet: the model, its weights, inference and training. Only this package imports torch."""

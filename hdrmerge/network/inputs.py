@@ -1,0 +1,47 @@
+"""Any bracket reduced to the three exposures that the network takes. Needs no torch."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from hdrmerge.arrays import Floats
+from hdrmerge.merging.blend import Blend
+from hdrmerge.merging.stack import Layer, Stack
+from hdrmerge.merging.tile import Tile
+
+# The planes of an input: the classical merge, then five for each of three streams (the darker
+# frames, the reference, the brighter frames): R, G, B, their noise, and the MRF's trust.
+PLANES = 18
+LEAST_TRUST = np.float32(1e-3)  # The network also sees what the MRF rejected.
+MOST_NOISE = 1e4  # Stands for the infinite noise of a stream that has no weight.
+
+
+def gather(stack: Stack, tile: Tile) -> Floats:
+    """Return height x width x PLANES for a tile."""
+    reference, *others = stack.layers(tile)
+    darker, brighter = (
+        others[: stack.bracket.reference_index],
+        others[stack.bracket.reference_index :],
+    )
+    planes = [stack.blend(iter([reference, *others]), tile).radiance()]
+    absent = reference[0], reference[1], np.zeros(tile.shape, np.float32)
+    for layers in (darker or [absent], [reference], brighter or [absent]):
+        planes += _stream(layers)
+    return cv2.merge(planes)
+
+
+def clip_levels(stack: Stack) -> Floats:
+    """Return the radiance at which the darkest frame of each stream clips."""
+    frames, reference = stack.bracket.frames, stack.bracket.reference_index
+    darkest = 0, reference, min(reference + 1, len(frames) - 1)
+    return np.array([1 / frames[index].exposure[1] for index in darkest], np.float32)
+
+
+def _stream(layers: Sequence[Layer]) -> list[Floats]:
+    first, *rest = ((codes, sensor, trust + LEAST_TRUST) for codes, sensor, trust in layers)
+    blend = Blend(*first)
+    for layer in rest:
+        blend.add(*layer)
+    noise = 1 / np.sqrt(blend.weight + MOST_NOISE**-2)
+    return [blend.radiance(), noise, np.maximum.reduce([trust for _, _, trust in layers])]

@@ -1,0 +1,66 @@
+"""Where the network runs, and how far its answer is believed there. Needs no torch."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from hdrmerge.arrays import Floats, Mask
+from hdrmerge.merging.displacement import to_pixels
+from hdrmerge.merging.masks import grow, shave
+from hdrmerge.merging.stack import Stack
+from hdrmerge.merging.tile import Tile
+
+TILE_SHAPE = 768, 1024  # About 2 GB on a GPU, at the paper's size.
+SMALL_TILE_SHAPE = 384, 384  # For choosing parts of a large picture.
+
+# A CPU takes a whole picture up to this size. Of a larger one it takes this many pixels, or this
+# share if that is more, where most moves.
+CPU_WHOLE_PIXELS = 3_200_000
+CPU_PIXELS, CPU_SHARE = 1_200_000, 0.1
+CLIPPED_NEED = 10  # Motion counts this much more where the reference is clipped.
+FEATHER = 8  # Proxy pixels over which the network's part fades.
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The tiles that the network takes, and two fields over the proxy, from 0 to 1."""
+
+    tiles: list[Tile]
+    moving: Floats  # 1 in and around what moves.
+    strength: Floats  # The network's share of the result.
+
+
+def make_plan(stack: Stack, sparing: bool) -> Plan:
+    """Plan for every pixel, unless the picture is large and time is to be spared."""
+    moved = _moved(stack)
+    moving = _feather(grow(moved, 2 * FEATHER))
+    pixels = stack.whole.shape[0] * stack.whole.shape[1]
+    if not sparing or pixels <= CPU_WHOLE_PIXELS:
+        return Plan(stack.whole.split(*TILE_SHAPE), moving, np.ones_like(moving))
+    need = moved * np.float32(1)
+    if darker := stack.motion.fields.get(stack.bracket.reference_index - 1):
+        need += (CLIPPED_NEED - 1) * (moved & darker.saturated)
+    needs = {
+        tile: need[tile.reduced(stack.factor, need).area].sum()
+        for tile in stack.whole.split(*SMALL_TILE_SHAPE)
+    }
+    count = int(max(CPU_PIXELS, CPU_SHARE * pixels) // np.prod(SMALL_TILE_SHAPE))
+    chosen = sorted(filter(needs.__getitem__, needs), key=needs.__getitem__, reverse=True)[:count]
+    spared = np.zeros_like(moved)
+    for tile in needs.keys() - chosen:
+        spared[tile.reduced(stack.factor, spared).area] = True
+    return Plan(chosen, moving, moving * _feather(~grow(spared, FEATHER)))
+
+
+def _moved(stack: Stack) -> Mask:
+    """Return where the MRF found an area, not just an edge, displaced or occluded."""
+    moved = np.zeros(stack.bracket.reference.proxy.shape[:2], bool)
+    for fields in stack.motion.fields.values():
+        displaced = to_pixels(fields.displaced.view(np.uint8), moved.shape) > 0
+        moved |= shave(displaced | fields.occluded, 2)
+    return moved
+
+
+def _feather(mask: Mask) -> Floats:
+    return cv2.blur(mask.astype(np.float32), (2 * FEATHER + 1,) * 2)

@@ -1,0 +1,23 @@
+"""The choices that shape a training run. Needs neither torch nor numpy."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """Each field is the `hdrmerge train` option of the same name."""
+
+    size: str = "compact"
+    start_from: str | None = None
+    steps: int | None = None
+    minutes: float | None = None
+    batch: int | None = None
+    crop: int | None = None
+    workers: int | None = None
+    seed: int = 0
+    device: str = "auto"
+
+    def progress(self, steps: int, seconds: float) -> float:
+        """Return the share of the run that is done; the nearer bound counts."""
+        by_steps = steps / self.steps if self.steps else 0
+        return max(by_steps, seconds / (60 * self.minutes) if self.minutes else 0)
