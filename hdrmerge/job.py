@@ -28,6 +28,19 @@ def file_named_by(value: str | None) -> Path | None:
     return Path(value) if value and value not in _KEYWORDS and Path(value).is_file() else None
 
 
+def check_option_files(options: Options) -> None:
+    """Refuse an unusable response or missing weights before any frame is decoded."""
+    import numpy as np
+
+    from hdrmerge.bracket import Frame
+    from hdrmerge.calibration.stated import stated_response
+    from hdrmerge.network.shipped import locate
+
+    stated_response(options.response, Frame.of("any frame", np.zeros((1, 1, 3), np.uint8)))
+    if options.weights:
+        locate(options.weights)
+
+
 @dataclass(frozen=True)
 class Job:
     files: tuple[Path, ...]

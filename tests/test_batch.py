@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from cards import Card, files_under, statuses
+from files import BAYER, Camera
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -180,6 +181,15 @@ def test_results_inside_the_tree_are_not_read_back(hdrmerge, card, out):
     }
 
 
+def test_pairs_are_merged_from_their_raw_files(hdrmerge, tmp_path):
+    card = Card(tmp_path / "card")
+    for path, stops in zip(card.shoot((0, -2, 2), scene=1), (0, -2, 2), strict=True):
+        Camera(BAYER).write(path.with_suffix(".DNG"), card.view(1), stops)
+    entry = json.loads(hdrmerge("batch", "card", "-o", "out", "--json").stdout)
+    assert (entry["status"], Path(entry["reference"]).name) == ("merged", "IMG_0001.DNG")
+    assert sum("RAW+JPEG" in warning for warning in entry["warnings"]) == 1
+
+
 def test_a_list_of_exposures_sets_the_size(hdrmerge, card):
     result = hdrmerge("batch", "card", "-o", "out", "--dry-run", "--stops", "0,-2")
     assert result.stderr.startswith("3 planned, 1 single")
@@ -196,6 +206,8 @@ def test_a_list_of_exposures_sets_the_size(hdrmerge, card):
         (["card", "-o", "site"], 5, "not a contact sheet"),
         (["card", "-o", "newer"], 5, "newer hdrmerge"),
         (["card", "-o", "out", "--view", "fisheye"], 2, "--view"),
+        (["card", "-o", "out", "--response", "gamma:x"], 2, "--response"),
+        (["card", "-o", "out", "--method", "ahdrnet", "--weights", "absent"], 3, "weights"),
         (["card", "-o", "out", "--size", "1"], 2, "--size"),
     ],
 )

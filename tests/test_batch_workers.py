@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -52,12 +53,11 @@ def test_jobs_fit_the_cores_and_the_memory(gigabytes, jobs):
 
 def test_a_killed_worker_fails_one_bracket(start_hdrmerge, card):
     process = start_hdrmerge(*BATCH, "--jobs", "2")
-    first = process.stdout.readline()
-    victim = workers_of(process)[0]
-    victim.suspend()  # Even if it is idle just now, it is handed a bracket before the next ends.
-    lines = first + process.stdout.readline() + process.stdout.readline()
-    victim.kill()
-    found = statuses(lines + process.stdout.read())
+    while len(workers := workers_of(process)) < 2:
+        assert process.poll() is None
+        time.sleep(0.05)
+    workers[0].kill()
+    found = statuses(process.stdout.read())
     assert sorted(found.values()) == ["failed"] + ["merged"] * (COUNT - 1)
     assert process.wait() == 7
     assert "worker was killed" in process.stderr.read()

@@ -10,6 +10,7 @@ from hdrmerge.batch.local import local_workers
 from hdrmerge.batch.planning import plan
 from hdrmerge.batch.request import BatchOptions, Request
 from hdrmerge.batch.store import Store
+from hdrmerge.job import check_option_files
 from hdrmerge.progress import track
 from hdrmerge.write import plan_outputs
 
@@ -18,6 +19,7 @@ def run_batch(request: Request) -> Generator[Entry, None, None]:
     """Yield an entry for every bracket and single, as soon as its fate is known."""
     store = Store(request.batch.out)
     plan_outputs(request.output_of("NAME"), request.output_options)
+    check_option_files(request.options)
     store.check()
     sheet.check(store.root, request.output_options.overwrite)
     items = plan(request)

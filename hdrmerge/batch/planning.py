@@ -1,6 +1,7 @@
 """From folders of photos to the tasks of a batch. Nothing is written."""
 
 import math
+import stat
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,6 +15,7 @@ from hdrmerge.calibration.arranging import middle_index
 from hdrmerge.errors import InputError
 from hdrmerge.job import Exposure, Job, bracket_name, folder_name, names_of
 from hdrmerge.read import memory_needed
+from hdrmerge.read.faults import reading
 
 
 def plan(request: Request) -> list[Task | Entry]:
@@ -34,9 +36,9 @@ def plan(request: Request) -> list[Task | Entry]:
 def _outermost(roots: Sequence[Path]) -> list[Path]:
     """Drop each folder that was given twice, or lies inside another."""
     for root in roots:
-        if not root.is_dir():
-            fact = "is not a folder" if root.exists() else "does not exist"
-            raise InputError(f"{root} {fact}. Give the folder that the photos are under.")
+        with reading(root):
+            if not stat.S_ISDIR(root.stat().st_mode):
+                raise InputError(f"{root} is not a folder. Give the one that the photos are under.")
     real = {root.resolve(): root for root in roots}
     return [root for path, root in real.items() if real.keys().isdisjoint(path.parents)]
 

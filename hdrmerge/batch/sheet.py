@@ -27,9 +27,11 @@ def check(out: Path, overwrite: bool) -> None:
 
 
 def summary(entries: Sequence[Entry]) -> str:
-    """Count the entries of each status, as in "297 merged, 3 failed, 12 single"."""
+    """Count the entries, as in "297 merged, 3 failed, 12 single; 5 with warnings"."""
     counts = Counter(entry.status for entry in entries)
-    return ", ".join(f"{counts[status]} {status}" for status in get_args(Status) if counts[status])
+    text = ", ".join(f"{counts[status]} {status}" for status in get_args(Status) if counts[status])
+    warned = sum(bool(entry.warnings) for entry in entries)
+    return f"{text}; {warned} with warnings" if warned else text
 
 
 def render(entries: Sequence[Entry], out: Path) -> bytes:

@@ -15,7 +15,7 @@ from hdrmerge.read.faults import reading
 # Cameras go on from 100CANON to 101CANON when the counter wraps, even in mid-bracket.
 _CAMERA_FOLDER = re.compile(r"[1-9]\d\d(\w{5})", re.ASCII)
 # Where systems keep deleted files and thumbnails, besides folders whose names start with a dot.
-_SYSTEM_FOLDERS = {"$RECYCLE.BIN", "System Volume Information", "__MACOSX", "@eaDir"}
+_SYSTEM_FOLDERS = {"$RECYCLE.BIN", "System Volume Information", "__MACOSX", "@eaDir", "lost+found"}
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -13,7 +14,7 @@ import click
 from hdrmerge.cli.merge_options import PATH, merge_options
 from hdrmerge.cli.output_options import output_options
 from hdrmerge.errors import BracketError, UsageError
-from hdrmerge.job import Job, bracket_name, folder_name
+from hdrmerge.job import Job, bracket_name, check_option_files, folder_name
 from hdrmerge.options import Options
 from hdrmerge.write import OutputOptions, check_outputs
 
@@ -52,11 +53,12 @@ def command(
     folder = _only_folder(inputs)
     roll = read_roll([folder] if folder else [])
     files = tuple(roll.files) if folder else inputs
-    if output is None or output.is_dir():
+    if output is None or _is_folder(output):
         name = folder_name(folder) if folder else bracket_name(min(files))
         output = (output or Path()) / f"{name}.exr"
     job = Job(files, folder, output, options, output_options)
     check_outputs(job.outputs, files + job.option_files, output_options.overwrite)
+    check_option_files(options)
     if folder and not (options.times or options.stops):  # The user's exposures outrank the tags.
         _refuse_several_brackets(folder, list(roll.headers.values()))
 
@@ -68,8 +70,13 @@ def command(
         click.echo(json.dumps(asdict(report)))
 
 
+def _is_folder(path: Path) -> bool:
+    """Unlike `Path.is_dir`, never raise: reading and writing explain what is wrong with a path."""
+    return os.path.isdir(path)  # noqa: PTH112
+
+
 def _only_folder(inputs: tuple[Path, ...]) -> Path | None:
-    folders = [path for path in inputs if path.is_dir()]
+    folders = [path for path in inputs if _is_folder(path)]
     if folders and len(inputs) > 1:
         raise UsageError(
             f"{folders[0]} is a folder. Give one folder or the files of one bracket; "
