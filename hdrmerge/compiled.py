@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import event, registry
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,6 +38,11 @@ def _compile(function: Function, flags: dict[str, Any]) -> Function:
         return cast(Function, numba.njit(cache=True, **flags)(function))
     except RuntimeError:  # No folder at all can be written.
         return cast(Function, numba.njit(**flags)(function))
+
+
+def start() -> None:
+    """Do now what numba would do before it runs its first kernel."""
+    registry.cpu_target.target_context.refresh()
 
 
 @functools.cache

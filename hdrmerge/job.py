@@ -29,7 +29,7 @@ def file_named_by(value: str | None) -> Path | None:
 
 
 def check_option_files(options: Options) -> None:
-    """Refuse an unusable response or missing weights before any frame is decoded."""
+    """Refuse an unusable response, missing weights or an absent device before any frame is decoded."""
     import numpy as np
 
     from hdrmerge.bracket import Frame
@@ -39,6 +39,10 @@ def check_option_files(options: Options) -> None:
     stated_response(options.response, Frame.of("any frame", np.zeros((1, 1, 3), np.uint8)))
     if options.weights:
         locate(options.weights)
+    if options.method == "ahdrnet" and options.device not in ("auto", "cpu"):
+        from hdrmerge.network.devices import choose_device
+
+        choose_device(options.device)
 
 
 @dataclass(frozen=True)

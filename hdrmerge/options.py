@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hdrmerge.errors import UsageError
+
 METHODS = ("mrf", "ahdrnet", "static")
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
@@ -21,3 +23,15 @@ class Options:
     masks: bool = False
     device: str = "auto"
     weights: str | None = None  # the name of shipped weights, or a file
+
+    def __post_init__(self) -> None:
+        for name, choices in (("method", METHODS), ("device", DEVICES)):
+            if (value := getattr(self, name)) not in choices:
+                raise UsageError(f"There is no {name} {value!r}. Choose {' or '.join(choices)}.")
+        if self.weights and self.method != "ahdrnet":
+            raise UsageError("--weights is for the network. Add --method ahdrnet.")
+        if self.masks and self.method == "static":
+            raise UsageError("--method static has no masks, since it rejects nothing. Use mrf.")
+
+
+DEFAULTS = Options()

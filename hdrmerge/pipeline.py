@@ -1,41 +1,43 @@
 """From frames to radiance: the steps of a merge, in order."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
 from hdrmerge import calibration
 from hdrmerge.bracket import Bracket
-from hdrmerge.merging import align
-from hdrmerge.merging.methods import render, stack_frames
-from hdrmerge.options import Options
+from hdrmerge.merging.align import align
+from hdrmerge.merging.picture import draw_fields
+from hdrmerge.options import DEFAULTS, Options
 from hdrmerge.radiance import FrameUsed, Radiance
 from hdrmerge.read import Source, read_frames
 
+if TYPE_CHECKING:
+    from hdrmerge.methods import Method
 
-def merge(source: Source, options: Options = Options()) -> Radiance:
+
+def merge(source: Source, options: Options = DEFAULTS) -> Radiance:
     """Merge one bracket: a folder, a list of files or a list of arrays."""
-    bracket = _aligned_bracket(source, options)
-    bracket, response = calibration.calibrate_bracket(bracket, options.response)
-    stack = stack_frames(bracket, response, options.method)
-    if options.method == "ahdrnet":
-        from hdrmerge.network import inference, runner
-
-        pixels = inference.render(stack, runner.runner_for(options.weights, options.device))
-    else:
-        pixels = render(stack)
+    with ThreadPoolExecutor(1) as background:
+        loading = background.submit(_load_method, options)
+        bracket = _aligned_bracket(source, options)
+        bracket, response = calibration.calibrate_bracket(bracket, options.response)
+        method = loading.result()
+    stack = method.stack(bracket, response)
     reference = bracket.reference
     return Radiance(
-        pixels,
-        bracket.frames[(len(bracket.frames) - 1) // 2].tags,
-        options.method,
-        reference.name,
-        tuple(FrameUsed(frame.name, frame.stops - reference.stops) for frame in bracket.frames),
-        bracket.equirectangular,
-        None,
-        bracket.warnings,
+        pixels=method.render(stack),
+        tags=bracket.frames[(len(bracket.frames) - 1) // 2].tags,
+        method=options.method,
+        reference=reference.name,
+        frames=tuple(FrameUsed(f.name, f.stops - reference.stops) for f in bracket.frames),
+        equirectangular=bracket.equirectangular,
+        masks=draw_fields(bracket, stack.motion) if options.masks else None,
+        warnings=bracket.warnings + stack.warnings(),
     )
 
 
-def calibrate(sources: Iterable[Source], options: Options = Options()) -> "calibration.Fit":
+def calibrate(sources: Iterable[Source], options: Options = DEFAULTS) -> calibration.Fit:
     """Fit one camera's response to one or more brackets."""
     return calibration.fit_camera(_aligned_bracket(source, options) for source in sources)
 
@@ -43,3 +45,11 @@ def calibrate(sources: Iterable[Source], options: Options = Options()) -> "calib
 def _aligned_bracket(source: Source, options: Options) -> Bracket:
     bracket = calibration.arrange(read_frames(source), options)
     return align(bracket) if options.align else bracket
+
+
+def _load_method(options: Options) -> "Method":
+    """Start numba, and torch if need be. That takes as long as decoding, so it runs beside it."""
+    from hdrmerge import compiled, methods
+
+    compiled.start()
+    return methods.choose(options)

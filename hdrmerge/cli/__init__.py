@@ -3,6 +3,8 @@
 Commands import numpy and the rest inside their bodies, so that `--help` answers at once.
 """
 
+import atexit
+import gc
 import importlib
 import os
 from typing import Any
@@ -48,5 +50,8 @@ def main() -> None:
     """Run the command line as a process of its own."""
     # Our matrices are small: OpenBLAS's threads would only take time to start, and then spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing numba makes a million objects that last; searching them for garbage is wasted time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     exits.interrupt_on_termination()
     cli(prog_name="hdrmerge")

@@ -2,14 +2,12 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from hdrmerge.arrays import Floats, Mask
 from hdrmerge.compiled import lean_kernel
+from hdrmerge.merging.cells import CELL
 from hdrmerge.merging.compare import Pair
-
-CELL = 2  # A square of this many proxy pixels a side shares one displacement.
 
 # Energies are squared errors, in units of the noise.
 WORST_ERROR = np.float32(50)  # A pixel costs no more than this: it may be occluded instead.
@@ -35,25 +33,6 @@ class Search(NamedTuple):
     active: Mask  # may move at all
     unsettled: Mask  # has a neighbour that changed since its last visit
     changed: Mask  # set by a sweep, for the caller to clear
-
-
-def to_cells(picture: Floats) -> Floats:
-    """Average a proxy over its cells; those at the right and bottom may be partial."""
-    height, width = picture.shape[:2]
-    if height % CELL or width % CELL:
-        picture = cv2.copyMakeBorder(
-            picture, 0, -height % CELL, 0, -width % CELL, cv2.BORDER_REPLICATE
-        )
-    return cv2.resize(picture, None, fx=1 / CELL, fy=1 / CELL, interpolation=cv2.INTER_AREA)
-
-
-def to_pixels(
-    cells: Floats, shape: tuple[int, ...], interpolation: int = cv2.INTER_LINEAR
-) -> Floats:
-    """Enlarge a field of cells to a proxy of `shape`."""
-    return cv2.resize(cells, None, fx=CELL, fy=CELL, interpolation=interpolation)[
-        : shape[0], : shape[1]
-    ]
 
 
 @lean_kernel

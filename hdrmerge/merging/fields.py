@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from hdrmerge.arrays import Floats, Mask
+from hdrmerge.merging.cells import pixels_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,6 +15,10 @@ class Fields:
     occluded: Mask  # o
     saturated: Mask  # s
     trust: Floats  # A factor on the frame's weight: 0 where occluded, less where it fits loosely.
+
+    @property
+    def displaced_pixels(self) -> Mask:
+        return pixels_of(self.displaced, self.occluded.shape)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from hdrmerge.arrays import Floats, Mask
+from hdrmerge.merging.areas import grow
+from hdrmerge.merging.cells import to_cells, to_pixels
 from hdrmerge.merging.compare import Guide
-from hdrmerge.merging.displacement import to_cells, to_pixels
-from hdrmerge.merging.masks import grow
 from hdrmerge.merging.sensor import Sensor
 
 FALL_OFF = 0.1  # The weight of pixels that are twice as far away.

@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 
 from hdrmerge.arrays import Floats
+from hdrmerge.merging.cells import CELL, to_cells
 from hdrmerge.merging.compare import Pair
-from hdrmerge.merging.displacement import CELL, to_cells
 
 SMALLEST_SIDE = 48  # OpenCV's flow needs room for its patches.
 
 
-def optical_flow(pair: Pair) -> Floats:
+def optical_flow(pair: Pair, fine: bool) -> Floats:
     """Return the coarse-to-fine flow from guide to frame: (x, y) in proxy pixels for each cell."""
     guide, frame, cap = (to_cells(picture) for picture in (pair.guide, pair.frame, pair.cap))
     if min(cap.shape) < SMALLEST_SIDE:
@@ -21,6 +21,6 @@ def optical_flow(pair: Pair) -> Floats:
     frame = np.where(frame < 0, guide, frame)
     gain = 255 / max(float(guide.max()), 64)
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-    search.setFinestScale(0)
+    search.setFinestScale(0 if fine else 1)
     first, second = (cv2.convertScaleAbs(grey, alpha=gain) for grey in (guide, frame))
     return search.calc(first, second, np.empty(0)) * np.float32(CELL)

@@ -7,13 +7,15 @@ import numpy as np
 
 from hdrmerge.arrays import Floats, Mask
 from hdrmerge.merging import displacement, occlusion
+from hdrmerge.merging.areas import grow, shave
+from hdrmerge.merging.cells import cells_with, pixels_of, to_cells
 from hdrmerge.merging.compare import Pair
-from hdrmerge.merging.displacement import WORST_ERROR, Search, to_cells, to_pixels
+from hdrmerge.merging.displacement import WORST_ERROR, Search
 from hdrmerge.merging.flow import optical_flow
-from hdrmerge.merging.masks import grow, shave
 
 CONVERGED = 0.02  # epsilon: the search stops when the energy falls by less than this share.
 MOST_SWEEPS = 10
+MUCH_MOTION = 0.015  # If a smaller share of the cells fits badly, a coarse flow will do.
 REACH = 6  # The fields are searched for within this many cells of those that fit badly.
 
 
@@ -33,7 +35,7 @@ class Match:
     @property
     def mobile(self) -> Mask:
         """The cells in and near what has moved."""
-        return grow(shave(self.displaced | _cells_with(self.occluded), 1), 2 * REACH)
+        return grow(shave(self.displaced | cells_with(self.occluded), 1), 2 * REACH)
 
 
 def estimate(pair: Pair, mobile: Mask | None = None) -> Match:
@@ -43,12 +45,12 @@ def estimate(pair: Pair, mobile: Mask | None = None) -> Match:
     one, or merely looks different, more often than it has moved.
     """
     match = _unmoved(pair)
-    covered = ~_cells_with(match.occluded)
+    covered = ~cells_with(match.occluded)
     misfit = cv2.blur(to_cells(_data_term(pair, match)) * covered, (3, 3)) > occlusion.PRICE / 2
     active = grow(cv2.erode(misfit.view(np.uint8), np.ones((2, 2), np.uint8)) > 0, REACH) & covered
     if active.any():
         search = _start(pair, match, misfit, active if mobile is None else active & mobile)
-        _iterate(pair, match, search, _pixels_of(active, pair))
+        _iterate(pair, match, search, pixels_of(active, pair.cap.shape))
         _undo_chance_matches(pair, match)
     return match
 
@@ -64,7 +66,8 @@ def _unmoved(pair: Pair) -> Match:
 def _start(pair: Pair, match: Match, misfit: Mask, active: Mask) -> Search:
     """Step 2: start from optical flow in the cells that do not fit where they are."""
     seeds = misfit & active
-    flow = optical_flow(pair) if shave(seeds, 1).any() else np.zeros_like(match.d)
+    share = shave(seeds, 1).mean()
+    flow = optical_flow(pair, fine=share > MUCH_MOTION) if share else np.zeros_like(match.d)
     cv2.copyTo(flow, seeds.view(np.uint8), match.d)
     unknown = np.full(active.shape, -1, np.float32)
     return Search(match.d, flow, unknown, active, unsettled=active.copy(), changed=seeds)
@@ -88,12 +91,12 @@ def _iterate(pair: Pair, match: Match, search: Search, active: Mask) -> None:
 
 def _undo_chance_matches(pair: Pair, match: Match) -> None:
     """Put back the cells whose displacement is part of no area that was seen to move."""
-    seen = match.displaced & _cells_with(~match.occluded)
+    seen = match.displaced & cells_with(~match.occluded)
     chance = match.displaced & ~grow(shave(seen, 1), 2)
     match.d[chance] = 0
     _measure(pair, match, chance)
     hidden = _data_term(pair, match) > occlusion.PRICE
-    np.copyto(match.occluded, hidden, where=_pixels_of(chance, pair))
+    np.copyto(match.occluded, hidden, where=pixels_of(chance, pair.cap.shape))
 
 
 def _measure(pair: Pair, match: Match, cells: Mask) -> None:
@@ -103,11 +106,3 @@ def _measure(pair: Pair, match: Match, cells: Mask) -> None:
 def _data_term(pair: Pair, match: Match) -> Floats:
     data = cv2.multiply(match.error, pair.slack)
     return cv2.GaussianBlur(np.minimum(data, WORST_ERROR, out=data), (3, 3), 0)
-
-
-def _cells_with(pixels: Mask) -> Mask:
-    return to_cells(pixels.view(np.uint8) * np.uint8(255)) > 0
-
-
-def _pixels_of(cells: Mask, pair: Pair) -> Mask:
-    return to_pixels(cells.view(np.uint8), pair.cap.shape, cv2.INTER_NEAREST) > 0

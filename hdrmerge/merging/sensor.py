@@ -58,6 +58,11 @@ class Sensor:
         return float(self.radiance[BLACK_CODES, 1] - self.radiance[0, 1])
 
     @cached_property
+    def faintest_code(self) -> int:
+        """The lowest code that has any weight."""
+        return int(np.argmax(self.weight > 0))
+
+    @cached_property
     def top_weight(self) -> float:
         """The weight of the brightest sound code."""
         return float(self.noise[self.clipping == 0][-1] ** -2)

@@ -1,15 +1,25 @@
 """A bracket ready to blend, any tile at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
 
 from hdrmerge.arrays import Codes, Floats
 from hdrmerge.bracket import Bracket
+from hdrmerge.calibration.response import Response
 from hdrmerge.merging.blend import Blend
+from hdrmerge.merging.cells import CELL
+from hdrmerge.merging.deghost import deghost
 from hdrmerge.merging.fields import Motion
-from hdrmerge.merging.sensor import Sensor
+from hdrmerge.merging.sensor import Sensor, sensors_of
 from hdrmerge.merging.tile import Tile
-from hdrmerge.merging.warp import coverage, sample
+from hdrmerge.merging.warp import coverage, sample, source_of
+
+NOTABLE_CLIPPING = 5e-5  # A share of the picture: the sun through a wide lens is about this large.
+OVERSHOOT = 1.1  # Resampling can raise a code by about this factor.
 
 Layer = tuple[Codes, Sensor, Floats]  # One frame's part of a tile: what `Blend.add` takes.
 
@@ -22,6 +32,15 @@ class Stack:
     sensors: Sequence[Sensor]
     motion: Motion
 
+    @classmethod
+    def still(cls, bracket: Bracket, response: Response) -> Self:
+        return cls(bracket, sensors_of(bracket, response), Motion({}))
+
+    @classmethod
+    def deghosted(cls, bracket: Bracket, response: Response) -> Self:
+        sensors = sensors_of(bracket, response)
+        return cls(bracket, sensors, deghost(bracket, sensors))
+
     @property
     def whole(self) -> Tile:
         return Tile.whole(self.bracket.reference.pixels.shape)
@@ -31,16 +50,17 @@ class Stack:
         """How many times smaller than the picture the fields are."""
         return self.bracket.reference.factor
 
-    def layer(self, index: int, tile: Tile) -> Layer:
-        frame, fields = self.bracket.frames[index], self.motion.fields.get(index)
-        trust = tile.enlarge(fields.trust, self.factor) if fields else coverage(frame, tile)
-        return sample(frame, tile, fields), self.sensors[index], trust
-
-    def layers(self, tile: Tile) -> Iterator[Layer]:
-        """Yield the reference's layer, then the darker frames' and the brighter frames'."""
+    @property
+    def order(self) -> list[int]:
+        """The reference, then the darker frames and the brighter frames, outwards."""
         darker, brighter = self.bracket.sides
-        for index in (self.bracket.reference_index, *darker, *brighter):
-            yield self.layer(index, tile)
+        return [self.bracket.reference_index, *darker, *brighter]
+
+    def layers(self, tile: Tile, indices: Iterable[int]) -> Iterator[Layer]:
+        for index in indices:
+            frame, fields = self.bracket.frames[index], self.motion.fields.get(index)
+            trust = tile.enlarge(fields.trust, self.factor) if fields else coverage(frame, tile)
+            yield sample(frame, tile, fields), self.sensors[index], trust
 
     def blend(self, layers: Iterator[Layer], tile: Tile) -> Blend:
         """Blend layers of which the first is the reference's."""
@@ -54,4 +74,30 @@ class Stack:
 
     def radiance(self, tile: Tile) -> Floats:
         """Return the classical merge of a tile, in the frames' own primaries."""
-        return self.blend(self.layers(tile), tile).radiance()
+        return self.blend(self.layers(tile, self._bearing_on(tile)), tile).radiance()
+
+    def warnings(self) -> tuple[str, ...]:
+        """Say how much is clipped even in the darkest frame."""
+        highest = np.maximum.reduce(cv2.split(self.bracket.frames[0].proxy))
+        share = (self.sensors[0].clipping.take(highest) == 1).mean()
+        if share < NOTABLE_CLIPPING:
+            return ()
+        return (
+            f"{100 * share:.2g} % of the picture is clipped in every frame, so its brightness "
+            "there is a lower bound. A darker frame would capture it.",
+        )
+
+    def _bearing_on(self, tile: Tile) -> Iterator[int]:
+        """Yield the frames of `order` that can have any weight in a tile."""
+        for index in self.order:
+            frame, fields = self.bracket.frames[index], self.motion.fields.get(index)
+            if fields and not tile.touches(fields.trust, self.factor):
+                continue
+            faintest = self.sensors[index].faintest_code
+            moved = fields and tile.touches(fields.displaced, self.factor * CELL)
+            if (
+                not faintest
+                or moved
+                or source_of(frame, tile).max(initial=0) * OVERSHOOT >= faintest
+            ):
+                yield index

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from hdrmerge.arrays import Floats, Mask
-from hdrmerge.merging.displacement import to_cells, to_pixels
+from hdrmerge.merging.cells import to_cells, to_pixels
 from hdrmerge.merging.mrf import Match
 
 # Mismatch is in units of the pair's noise variance.

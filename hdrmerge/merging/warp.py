@@ -6,10 +6,11 @@ import numpy as np
 from hdrmerge.arrays import Codes, Floats, Matrix
 from hdrmerge.bracket import Frame
 from hdrmerge.compiled import lean_kernel
-from hdrmerge.merging.displacement import CELL
+from hdrmerge.merging.cells import CELL
 from hdrmerge.merging.fields import Fields
 from hdrmerge.merging.tile import Tile
 
+SHARPNESS = np.float32(0.75)  # 0.5 is Catmull-Rom's cubic; this is OpenCV's, and keeps more detail.
 SAME_SURFACE = 1.5  # Displacements closer than this, in proxy pixels, are interpolated.
 
 
@@ -18,14 +19,21 @@ def sample(frame: Frame, tile: Tile, fields: Fields | None = None) -> Codes:
     if frame.homography is None:
         codes = frame.pixels[tile.area].copy()
     else:
-        matrix, flags = frame.homography @ tile.to_picture, cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC
-        codes = cv2.warpPerspective(
-            frame.pixels, matrix, tile.shape[::-1], None, flags, cv2.BORDER_REPLICATE
-        )
+        codes = _warp(frame.pixels, frame.homography, tile)
     if fields is not None:
         factor = frame.factor
         _displace(frame.pixels, frame.homography, fields, factor, tile, codes)
     return codes
+
+
+def source_of(frame: Frame, tile: Tile) -> Codes:
+    """Return a rectangle of `frame` that holds all it shows of a tile where nothing moves."""
+    if frame.homography is not None:
+        corners = [[(x, y) for x in (tile.left, tile.right) for y in (tile.top, tile.bottom)]]
+        mapped = cv2.perspectiveTransform(np.array(corners, float), frame.homography)[0]
+        (left, top), (right, bottom) = mapped.min(axis=0), mapped.max(axis=0)
+        tile = Tile(int(top), int(left), int(bottom), int(right)).grown(3)
+    return frame.pixels[(tile & Tile.whole(frame.pixels.shape)).area]
 
 
 def displace_proxy(proxy: Codes, fields: Fields) -> Codes:
@@ -41,6 +49,17 @@ def coverage(frame: Frame, tile: Tile) -> Floats:
     if frame.homography is not None:
         _cover(frame.homography @ tile.to_picture, frame.pixels.shape[:2], covered)
     return covered
+
+
+def _warp(picture: Codes, homography: Matrix, tile: Tile) -> Codes:
+    """Interpolate linearly and undo the blur of that: as sharp as bicubic, in a third of the time."""
+    area, flags = tile.grown(1), cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+    matrix = homography @ area.to_picture
+    soft = cv2.warpPerspective(picture, matrix, area.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
+    codes = np.empty((*tile.shape, 3), picture.dtype)
+    rows = soft.reshape(len(soft), -1), codes.reshape(len(codes), -1)
+    _sharpen(*rows, matrix.astype(np.float32), np.float32(np.iinfo(codes.dtype).max))
+    return codes
 
 
 def _displace(
@@ -61,6 +80,20 @@ def _displace(
     values = cv2.remap(picture, used, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     pixel = f"V{3 * codes.itemsize}"  # numpy moves whole pixels faster than their channels.
     codes.view(pixel).put(targets[:count], values.view(pixel))
+
+
+@lean_kernel
+def _sharpen(soft: Codes, out: Codes, h: Matrix, top_code: np.float32) -> None:
+    """Linear interpolation at a fraction f adds f (1 - f) / 2 of the second derivative."""
+    for y in range(len(out)):
+        above, row, below = soft[y], soft[y + 1], soft[y + 2]
+        for i in range(out.shape[1]):  # Over pixels and channels at once, which vectorises.
+            u, v = _project(h, np.float32(np.int32(i + 2)) * np.float32(1 / 3), np.float32(y + 1))
+            across, down, value = u - np.floor(u), v - np.floor(v), np.float32(row[i + 3])
+            lost = (across - across * across) * (value + value - row[i] - row[i + 6])
+            lost += (down - down * down) * (value + value - above[i + 3] - below[i + 3])
+            sharp = value + SHARPNESS * lost + np.float32(0.5)
+            out[y, i] = np.int32(min(max(sharp, np.float32(0)), top_code))
 
 
 @lean_kernel

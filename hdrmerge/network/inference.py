@@ -30,7 +30,7 @@ def render(stack: Stack, runner: Runner) -> Floats:
     corrects = runner.architecture.head == "correction"
     plan = make_plan(stack, sparing=corrects and runner.device.type == "cpu")
     if plan.strength.min() < 1:
-        canvas.paint_all(stack.radiance)
+        canvas.paint_classical(stack)
 
     def paint_tile(tile: Tile) -> None:
         try:

@@ -19,7 +19,7 @@ MOST_NOISE = 1e4  # Stands for the infinite noise of a stream that has no weight
 
 def gather(stack: Stack, tile: Tile) -> Floats:
     """Return height x width x PLANES for a tile."""
-    reference, *others = stack.layers(tile)
+    reference, *others = stack.layers(tile, stack.order)
     darker, brighter = (
         others[: stack.bracket.reference_index],
         others[stack.bracket.reference_index :],

@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 
 from hdrmerge.arrays import Floats, Mask
-from hdrmerge.merging.displacement import to_pixels
-from hdrmerge.merging.masks import grow, shave
+from hdrmerge.merging.areas import grow, shave
 from hdrmerge.merging.stack import Stack
 from hdrmerge.merging.tile import Tile
 
@@ -57,8 +56,7 @@ def _moved(stack: Stack) -> Mask:
     """Return where the MRF found an area, not just an edge, displaced or occluded."""
     moved = np.zeros(stack.bracket.reference.proxy.shape[:2], bool)
     for fields in stack.motion.fields.values():
-        displaced = to_pixels(fields.displaced.view(np.uint8), moved.shape) > 0
-        moved |= shave(displaced | fields.occluded, 2)
+        moved |= shave(fields.displaced_pixels | fields.occluded, 2)
     return moved
 
 

@@ -42,7 +42,9 @@ class Camera:
         sampling = (cv2.IMWRITE_JPEG_SAMPLING_FACTOR, pick(rng, SUBSAMPLING))
         jpeg = quality + sampling if rng.random() < 0.93 else ()
         spill = log_uniform(rng, 0.05, 0.6) if rng.random() < 0.25 else 0
-        return cls(shot_variance, float(read_noise), grain, _tone_curves(rng, grey), jpeg, grey, spill)
+        return cls(
+            shot_variance, float(read_noise), grain, _tone_curves(rng, grey), jpeg, grey, spill
+        )
 
     def shoot(self, radiance: Floats, stops: float, rng: Generator) -> Codes:
         """Record `radiance` at an exposure `stops` above the one that clips at 1."""

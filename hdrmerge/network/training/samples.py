@@ -11,8 +11,8 @@ from numpy.random import Generator
 from hdrmerge.arrays import Floats
 from hdrmerge.bracket import shrink
 from hdrmerge.calibration.response import Response, gamma
-from hdrmerge.merging import align
-from hdrmerge.merging.methods import stack_frames
+from hdrmerge.merging.align import align
+from hdrmerge.merging.stack import Stack
 from hdrmerge.merging.tile import Tile
 from hdrmerge.network.inputs import clip_levels, gather
 from hdrmerge.read.kalantari import GAMMA, find_scenes, read_scene
@@ -58,7 +58,7 @@ class Material:
         """Make the scene that `seed` stands for, and cut squares of `side` from it."""
         rng = np.random.default_rng(seed)
         scene = self._scene(rng)
-        stack = stack_frames(align(scene.bracket), scene.response, "mrf")
+        stack = Stack.deghosted(align(scene.bracket), scene.response)
         planes = np.dstack([gather(stack, stack.whole), scene.truth])
         if (missing := side - min(planes.shape[:2])) > 0:
             planes = np.pad(planes, ((0, missing), (0, missing), (0, 0)), "symmetric")

@@ -1,0 +1,28 @@
+"""The methods: what each hands to the one blend, and what it does afterwards."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from hdrmerge.arrays import Floats
+from hdrmerge.bracket import Bracket
+from hdrmerge.calibration.response import Response
+from hdrmerge.merging.render import render
+from hdrmerge.merging.stack import Stack
+from hdrmerge.options import Options
+
+
+@dataclass(frozen=True)
+class Method:
+    stack: Callable[[Bracket, Response], Stack]
+    render: Callable[[Stack], Floats]  # upright, and in Rec.709
+
+
+def choose(options: Options) -> Method:
+    """Return the method that `options` name, with its weights on their device."""
+    if options.method == "ahdrnet":
+        from hdrmerge.network import inference, runner
+
+        network = runner.runner_for(options.weights, options.device)
+        return Method(Stack.deghosted, partial(inference.render, runner=network))
+    return Method(Stack.still if options.method == "static" else Stack.deghosted, render)
