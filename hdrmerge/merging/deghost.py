@@ -8,10 +8,10 @@ from hdrmerge.bracket import Bracket
 from hdrmerge.merging import mrf
 from hdrmerge.merging.blend import Blend
 from hdrmerge.merging.compare import Guide, compare
-from hdrmerge.merging.fields import Fields, Motion
+from hdrmerge.merging.fields import Motion
 from hdrmerge.merging.fill import hidden_highlights
 from hdrmerge.merging.sensor import Sensor
-from hdrmerge.merging.trust import trust
+from hdrmerge.merging.trust import judge
 from hdrmerge.merging.warp import displace_proxy
 from hdrmerge.parallel import thread_map
 
@@ -34,14 +34,12 @@ def _follow(bracket: Bracket, sensors: Sequence[Sensor], side: range) -> Motion:
     ceiling = np.full(bracket.reference.proxy.shape[:2], reference.ceiling, np.float32)
     guide, found, mobile = Guide(blend.radiance(), ceiling, reference), {}, None
     for index in side:
-        sensor = sensors[index]
-        codes, covered = bracket.frames[index].aligned_proxy()
+        frame, sensor = bracket.frames[index], sensors[index]
+        codes, covered = frame.aligned_proxy()
         pair = compare(guide, codes, covered, sensor)
         match = mrf.estimate(pair, mobile)
-        ratio, mobile = guide.sensor.ceiling / sensor.ceiling, match.mobile
-        weight = trust(match, pair.saturated, ratio, bracket.reference.factor)
-        fields = Fields(match.d, match.displaced, match.occluded, pair.saturated, weight)
-        found[index] = fields
+        fields = judge(match, pair.saturated, frame, guide.sensor.ceiling / sensor.ceiling)
+        found[index], mobile = fields, match.mobile
         if index == len(sensors) - 1:
             return Motion(found)
         blend.add(displace_proxy(codes, fields), sensor, fields.trust)

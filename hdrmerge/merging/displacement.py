@@ -9,6 +9,8 @@ from hdrmerge.compiled import lean_kernel
 from hdrmerge.merging.cells import CELL
 from hdrmerge.merging.compare import Pair
 
+CHANNEL_WEIGHTS = np.array([0.33, 0.45, 0.22], np.float32)  # JPEG keeps green best, and blue worst.
+
 # Energies are squared errors, in units of the noise.
 WORST_ERROR = np.float32(50)  # A pixel costs no more than this: it may be occluded instead.
 SMOOTHNESS = np.float32(0.6)  # w1: the most that a cell pays for differing from one neighbour,
@@ -47,7 +49,7 @@ def measure(pair: Pair, d: Floats, where: Mask, error: Floats, residual: Floats)
             for y in range(row * CELL, min(row * CELL + CELL, height)):
                 for x in range(column * CELL, min(column * CELL + CELL, width)):
                     r, g, b = _difference(pair, y, x, d[row, column, 0], d[row, column, 1])
-                    error[y, x] = (r * r + g * g + b * b) / np.float32(3)
+                    error[y, x] = _squared(r, g, b)
                     red, green, blue = red + r, green + g, blue + b
             for c, total in enumerate((red, green, blue)):
                 residual[row, column, c] = total / np.float32(CELL * CELL)
@@ -135,7 +137,7 @@ def _patch_cost(
             return np.float32(np.inf)
         for x in range(max(column * CELL - 1, 0), min(column * CELL + CELL + 1, width)):
             r, g, b = _difference(pair, y, x, dx, dy)
-            total += min(pair.slack[y, x] * (r * r + g * g + b * b) / np.float32(3), WORST_ERROR)
+            total += min(pair.slack[y, x] * _squared(r, g, b), WORST_ERROR)
     return total / area
 
 
@@ -160,6 +162,11 @@ def _difference(
         _gap(g, guide[1], cap, spill),
         _gap(b, guide[2], cap, spill),
     )
+
+
+@lean_kernel
+def _squared(r: np.float32, g: np.float32, b: np.float32) -> np.float32:
+    return CHANNEL_WEIGHTS[0] * r * r + CHANNEL_WEIGHTS[1] * g * g + CHANNEL_WEIGHTS[2] * b * b
 
 
 @lean_kernel

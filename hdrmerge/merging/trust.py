@@ -1,52 +1,83 @@
-"""How much of its weight a frame keeps where the MRF did not reject it.
+"""From the MRF's match to the fields that the blend takes.
 
 A mismatch too small to count as occlusion still shows if the frame outweighs the guide. So its
-square is added to the frame's noise variance, and the weight falls as that of a noisier frame would.
+square is added to the frame's noise variance, and the weight falls as a noisier frame's would.
 """
 
 import cv2
 import numpy as np
 
 from hdrmerge.arrays import Floats, Mask
-from hdrmerge.merging.cells import to_cells, to_pixels
+from hdrmerge.bracket import Frame
+from hdrmerge.merging.areas import grow, shave
+from hdrmerge.merging.cells import cells_with, pixels_of, to_pixels
+from hdrmerge.merging.displacement import CHANNEL_WEIGHTS
+from hdrmerge.merging.fields import Fields
 from hdrmerge.merging.mrf import Match
 
 # Mismatch is in units of the pair's noise variance.
 NOISE_ALONE = 1.4  # A 3 x 3 mean of squared errors is seldom higher without motion.
-FAINT = 2.0  # Factor on a mismatch that shows only after smoothing,
-FAINT_ALLOWANCE = 3.0  # beyond this many times its median.
+FAINT = 1.5  # Factor on a mismatch that shows only after smoothing,
+FAINT_ALLOWANCE = 4.0  # beyond this many times its median.
 DISPLACED = 0.15  # Any displaced pixel is a little off.
-RAGGED = 2.0  # Where d jumps from cell to cell, it has matched look-alikes, not the same thing.
+RAGGED = 1.5  # Where d jumps from cell to cell, it has matched look-alikes, not the same thing.
+
+STIR = 2.0  # A smoothed difference of this many deviations is a sign of motion,
+STIR_REACH = 8  # and casts doubt on this many cells around.
 
 
-def trust(match: Match, saturated: Mask, exposure_ratio: float, factor: int) -> Floats:
-    """Return the factor on a frame's weights; it has `exposure_ratio` times the guide's light."""
+def judge(match: Match, saturated: Mask, frame: Frame, exposure_ratio: float) -> Fields:
+    """Return the fields of a frame that has `exposure_ratio` times the guide's light."""
+    # The frame's share of the pair's variance is about 1 / (1 + exposure_ratio).
+    harm = np.float32(1 + exposure_ratio) * _mismatch(match, saturated, frame.factor)
+    # A brighter frame can only mislead where the guide says that it must be clipped.
+    trust = ~(match.occluded | (saturated & (exposure_ratio > 1))) / (1 + harm)
+    if frame.homography is not None:
+        return Fields(match.d, match.displaced, match.occluded, saturated, trust)
+    # On a tripod, what differs far from any motion is noise or compression, and as likely the
+    # guide's as the frame's.
+    near = grow(_signs_of_motion(match), STIR_REACH)
+    calm = cv2.blur((~near).astype(np.float32), (STIR_REACH + 1,) * 2)
+    return Fields(
+        cv2.copyTo(match.d, near.view(np.uint8)),
+        match.displaced & near,
+        match.occluded & pixels_of(near, trust.shape),
+        saturated,
+        np.maximum(trust, to_pixels(calm, trust.shape)),
+    )
+
+
+def _mismatch(match: Match, saturated: Mask, factor: int) -> Floats:
+    """The noise variance is that at full size: `factor` times the proxy's.
+
+    It is not the square, since neighbouring pixels share a camera's noise.
+    """
     mismatch = cv2.GaussianBlur(np.minimum(match.error, 100), (3, 3), 0)
     np.maximum(mismatch - NOISE_ALONE, 0, out=mismatch)
-    mismatch += to_pixels(_faint(match.residual, saturated) + _doubt(match.d), mismatch.shape)
-    # The frame's own share of the pair's variance is about 1 / (1 + exposure_ratio).
-    # At full size, that variance is about `factor` times the proxy's (not its square: a camera's
-    # noise is shared between neighbouring pixels).
-    # A brighter frame can only mislead where the guide says that it must be clipped.
-    usable = ~(match.occluded | saturated) if exposure_ratio > 1 else ~match.occluded
-    return usable / (1 + np.float32((1 + exposure_ratio) / factor) * mismatch)
+    wide = _faint(match.residual, saturated) / factor + _doubt(match, factor)
+    return mismatch / factor + to_pixels(wide, mismatch.shape)
+
+
+def _signs_of_motion(match: Match) -> Mask:
+    """Return the cells with a change of brightness, or in a whole area that the MRF marked."""
+    brightness = cv2.GaussianBlur(cv2.transform(match.residual, CHANNEL_WEIGHTS[None]), (5, 5), 1)
+    return (np.abs(brightness) > STIR) | shave(match.displaced | cells_with(match.occluded), 2)
 
 
 def _faint(residual: Floats, saturated: Mask) -> Floats:
     """Find ghosts that are weaker than the noise, but wider."""
     smooth = cv2.GaussianBlur(residual.clip(-5, 5), (5, 5), 1)
-    power = cv2.transform(smooth * smooth, np.full((1, 3), 1 / 3))
-    samples = power[::4, ::4][to_cells(saturated.view(np.uint8))[::4, ::4] == 0]
+    power = cv2.transform(smooth * smooth, CHANNEL_WEIGHTS[None])
+    samples = power[::4, ::4][~cells_with(saturated)[::4, ::4]]
     usual = float(np.median(samples)) if len(samples) else 0
     return FAINT * np.maximum(power - FAINT_ALLOWANCE * usual, 0)
 
 
-def _doubt(d: Floats) -> Floats:
-    def length(vectors: Floats) -> Floats:
-        return np.abs(vectors[..., 0]) + np.abs(vectors[..., 1])
-
-    jumps = (length(np.diff(d, axis=axis, append=d.take([-1], axis))) for axis in (0, 1))
-    across, down = (np.minimum(jump / 2, 1) ** 2 for jump in jumps)
-    return RAGGED * cv2.GaussianBlur(across + down, (9, 9), 2) + np.float32(DISPLACED) * (
-        length(d) > 0
-    )
+def _doubt(match: Match, factor: int) -> Floats:
+    """The smaller the proxy, the more detail a look-alike can hide from it."""
+    jumps = np.zeros(match.d.shape[:2], np.float32)
+    for axis in (0, 1):
+        step = np.abs(np.diff(match.d, axis=axis, append=match.d.take([-1], axis)))
+        jumps += np.minimum((step[..., 0] + step[..., 1]) / 2, 1) ** 2
+    ragged = RAGGED * factor**2 * cv2.GaussianBlur(jumps, (9, 9), 2)
+    return ragged + np.float32(DISPLACED) * match.displaced
