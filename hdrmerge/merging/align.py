@@ -102,8 +102,8 @@ def _corners(grey: Codes) -> Floats:
     strength = cv2.cornerMinEigenVal(shrink(grey, 2), 5)
     side = max(3, int(np.sqrt(strength.size / CELLS)))
     rows, columns = strength.shape[0] // side, strength.shape[1] // side
-    cells = strength[: rows * side, : columns * side].reshape(rows, side, columns, side)
-    cells = cells.transpose(0, 2, 1, 3).reshape(rows, columns, side * side)
+    grid = strength[: rows * side, : columns * side].reshape(rows, side, columns, side)
+    cells = grid.transpose(0, 2, 1, 3).reshape(rows, columns, side * side)
     y, x = np.divmod(cells.argmax(axis=2), side) + np.indices((rows, columns)) * side
     textured = cells.max(axis=2) > 2e-5  # About two codes of contrast.
     return (2 * np.stack([x[textured], y[textured]], axis=1)).astype(np.float32)

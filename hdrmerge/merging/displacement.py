@@ -9,7 +9,7 @@ from hdrmerge.compiled import lean_kernel
 from hdrmerge.merging.cells import CELL
 from hdrmerge.merging.compare import Pair
 
-CHANNEL_WEIGHTS = np.array([0.33, 0.45, 0.22], np.float32)  # JPEG keeps green best, and blue worst.
+CHANNEL_WEIGHTS = np.array([0.33, 0.45, 0.22], np.float32)  # JPEG keeps green best.
 
 # Energies are squared errors, in units of the noise.
 WORST_ERROR = np.float32(50)  # A pixel costs no more than this: it may be occluded instead.
@@ -78,8 +78,8 @@ def sweep(pair: Pair, search: Search, number: int) -> float:
                         search.unsettled[r, c] = True
             else:
                 search.unsettled[row, column] = False
-            energy += _prior(
-                search.d, row, column, search.d[row, column, 0], search.d[row, column, 1]
+            energy += float(
+                _prior(search.d, row, column, search.d[row, column, 0], search.d[row, column, 1])
             )
     return energy * CELL * CELL
 

@@ -25,5 +25,5 @@ def sweep(error: Floats, occluded: Mask, active: Mask) -> float:
                 if_seen = error[y, x] + COHESION * np.float32(count)
                 if_hidden = PRICE + COHESION * np.float32(8 - count)
                 occluded[y, x] = if_hidden < if_seen
-                energy += min(if_seen, if_hidden)
+                energy += float(min(if_seen, if_hidden))
     return energy

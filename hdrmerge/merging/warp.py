@@ -52,7 +52,7 @@ def coverage(frame: Frame, tile: Tile) -> Floats:
 
 
 def _warp(picture: Codes, homography: Matrix, tile: Tile) -> Codes:
-    """Interpolate linearly and undo the blur of that: as sharp as bicubic, in a third of the time."""
+    """Interpolate linearly and undo that blur: as sharp as bicubic, in a third of the time."""
     area, flags = tile.grown(1), cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
     matrix = homography @ area.to_picture
     soft = cv2.warpPerspective(picture, matrix, area.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
@@ -143,6 +143,6 @@ def _interpolate(d: Floats, u: float, v: float, own: Floats) -> tuple[float, flo
 
 
 @lean_kernel
-def _project(h: Matrix, x: float, y: float) -> tuple[float, float]:
+def _project(h: Matrix, x: float | np.float32, y: float | np.float32) -> tuple[float, float]:
     w = h[2, 0] * x + h[2, 1] * y + h[2, 2]
     return (h[0, 0] * x + h[0, 1] * y + h[0, 2]) / w, (h[1, 0] * x + h[1, 1] * y + h[1, 2]) / w

@@ -9,10 +9,10 @@ from hdrmerge.errors import ResourceError
 def choose_device(name: str) -> torch.device:
     """Return the device called `name`; "auto" is CUDA, else MPS, else the CPU."""
     torch.set_num_threads(max(1, cv2.getNumThreads()))
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
     if name == "auto":
-        return torch.device(next((kind for kind, there in present.items() if there()), "cpu"))
-    if name in present and not present[name]():
+        return torch.device(next((kind for kind, there in present.items() if there), "cpu"))
+    if name in present and not present[name]:
         raise ResourceError(
             f"--device {name}: torch {torch.__version__} finds no such device. "
             "Use --device auto or cpu, or install a torch that is built for your GPU."

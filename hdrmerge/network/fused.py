@@ -28,6 +28,7 @@ class FusedDenseBlock(nn.Module):
         stacked[:, :channels] = features
         grid = (triton.cdiv(height * width, PIXELS),)
         for layer in self.block.layers:
+            assert isinstance(layer, nn.Conv2d)
             weight = layer.weight.contiguous(memory_format=torch.channels_last)
             sizes = depth, layer.in_channels, CHUNK, PIXELS
             _dense_layer[grid](

@@ -74,7 +74,7 @@ class Correction:
 
     @staticmethod
     def _pulls(planes: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the compressed classical merge, and how the streams and its blur differ from it."""
+        """Return the compressed classical merge, and the way to each stream and to its blur."""
         classical = compress(planes[:, :3])
         blurred = functional.avg_pool2d(classical, 3, 1, 1, count_include_pad=False)
         targets = torch.cat([compress(_streams(planes)[0]), blurred[:, None]], dim=1)

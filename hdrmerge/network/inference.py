@@ -2,9 +2,9 @@
 
 import logging
 
+import cv2
+import numpy as np
 import torch
-from torch import Tensor
-from torch.nn import functional
 
 from hdrmerge.arrays import Floats
 from hdrmerge.errors import ResourceError
@@ -13,7 +13,7 @@ from hdrmerge.merging.stack import Stack
 from hdrmerge.merging.tile import Tile
 from hdrmerge.network.devices import describe
 from hdrmerge.network.inputs import clip_levels, gather
-from hdrmerge.network.plan import Plan, make_plan
+from hdrmerge.network.plan import Plan, make_plan, plan_everything
 from hdrmerge.network.runner import Runner
 from hdrmerge.parallel import thread_map
 
@@ -26,9 +26,16 @@ SMALLEST_SIDE = 64  # A tile that does not fit the device's memory is halved, do
 def render(stack: Stack, runner: Runner) -> Floats:
     """Return the network's merge: upright, and in Rec.709."""
     canvas = Canvas(stack.bracket.reference)
-    logging.getLogger("hdrmerge").info("Running AHDRNet on %s.", describe(runner.device))
-    corrects = runner.architecture.head == "correction"
-    plan = make_plan(stack, sparing=corrects and runner.device.type == "cpu")
+    if runner.architecture.head == "direct":
+        plan = plan_everything(stack)
+    else:
+        plan = make_plan(stack, sparing=runner.device.type == "cpu")
+    logging.getLogger("hdrmerge").info(
+        "Running AHDRNet on %s, over %.0f %% of the picture%s.",
+        describe(runner.device),
+        100 * plan.strength.mean(),
+        "" if plan.tiles else ": nothing moves",
+    )
     if plan.strength.min() < 1:
         canvas.paint_classical(stack)
 
@@ -53,22 +60,21 @@ def render(stack: Stack, runner: Runner) -> Floats:
 def _radiance(stack: Stack, tile: Tile, plan: Plan, runner: Runner) -> Floats:
     """Return one tile, computed with a margin that holds all that it depends on."""
     area = tile.grown(runner.architecture.radius + 2 * LIGHT_RADIUS) & stack.whole
-    moving, strength = (
-        runner.upload(area.enlarge(f, stack.factor)) for f in (plan.moving, plan.strength)
-    )
-
-    def finish(network: Tensor, classical: Tensor) -> Tensor:
-        if runner.architecture.head == "direct":
-            return network
-        kept = torch.lerp(_keep_light(network, classical), network, moving)
-        return torch.lerp(classical, kept, strength)
-
-    return runner.run(gather(stack, area), clip_levels(stack), finish)[tile.within(area)]
+    planes = gather(stack, area)
+    classical, network = planes[..., :3].copy(), runner.run(planes, clip_levels(stack))
+    moving, strength = (area.enlarge(each, stack.factor) for each in (plan.moving, plan.strength))
+    network = _mix(_keep_light(network, classical), network, moving)
+    return _mix(classical, network, strength)[tile.within(area)]
 
 
-def _keep_light(network: Tensor, classical: Tensor) -> Tensor:
+def _keep_light(network: Floats, classical: Floats) -> Floats:
     """Keep the network's fine detail, with the classical merge's light and colour."""
-    local = torch.cat([classical, network], dim=1)
-    for size in [(1, 2 * LIGHT_RADIUS + 1), (2 * LIGHT_RADIUS + 1, 1)] * 2:
-        local = functional.avg_pool2d(local, size, 1, (size[0] // 2, size[1] // 2))
-    return network * (local[:, :3] + 1e-9) / (local[:, 3:] + 1e-9)
+    box = np.full(2 * LIGHT_RADIUS + 1, 1, np.float32)
+    tent = np.convolve(box, box)
+    wanted, found = (cv2.sepFilter2D(each, -1, tent, tent) + 1e-9 for each in (classical, network))
+    return network * wanted / found
+
+
+def _mix(first: Floats, second: Floats, share: Floats) -> Floats:
+    shares = cv2.merge([share] * 3)
+    return first * (1 - shares) + second * shares

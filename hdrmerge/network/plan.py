@@ -16,7 +16,7 @@ SMALL_TILE_SHAPE = 384, 384  # For choosing parts of a large picture.
 # A CPU takes a whole picture up to this size. Of a larger one it takes this many pixels, or this
 # share if that is more, where most moves.
 CPU_WHOLE_PIXELS = 3_200_000
-CPU_PIXELS, CPU_SHARE = 1_200_000, 0.1
+CPU_PIXELS, CPU_SHARE = 1_500_000, 0.12
 CLIPPED_NEED = 10  # Motion counts this much more where the reference is clipped.
 FEATHER = 8  # Proxy pixels over which the network's part fades.
 
@@ -31,21 +31,35 @@ class Plan:
 
 
 def make_plan(stack: Stack, sparing: bool) -> Plan:
-    """Plan for every pixel, unless the picture is large and time is to be spared."""
+    """Plan a correction: of every pixel if frames were resampled, else of what moves.
+
+    The still parts of a tripod bracket are measurements that a network can only guess at.
+    """
     moved = _moved(stack)
     moving = _feather(grow(moved, 2 * FEATHER))
-    pixels = stack.whole.shape[0] * stack.whole.shape[1]
-    if not sparing or pixels <= CPU_WHOLE_PIXELS:
-        return Plan(stack.whole.split(*TILE_SHAPE), moving, np.ones_like(moving))
+    if sparing and np.prod(stack.whole.shape) > CPU_WHOLE_PIXELS:
+        return _sparing_plan(stack, moved, moving)
+    hand_held = any(frame.homography is not None for frame in stack.bracket.frames)
+    strength = np.ones_like(moving) if hand_held else moving
+    tiles = stack.whole.split(*TILE_SHAPE)
+    return Plan([tile for tile in tiles if tile.touches(strength, stack.factor)], moving, strength)
+
+
+def plan_everything(stack: Stack) -> Plan:
+    """Plan for a network that outputs the radiance itself."""
+    everywhere = np.ones(stack.bracket.reference.proxy.shape[:2], np.float32)
+    return Plan(stack.whole.split(*TILE_SHAPE), everywhere, everywhere)
+
+
+def _sparing_plan(stack: Stack, moved: Mask, moving: Floats) -> Plan:
     need = moved * np.float32(1)
     if darker := stack.motion.fields.get(stack.bracket.reference_index - 1):
         need += (CLIPPED_NEED - 1) * (moved & darker.saturated)
-    needs = {
-        tile: need[tile.reduced(stack.factor, need).area].sum()
-        for tile in stack.whole.split(*SMALL_TILE_SHAPE)
-    }
-    count = int(max(CPU_PIXELS, CPU_SHARE * pixels) // np.prod(SMALL_TILE_SHAPE))
-    chosen = sorted(filter(needs.__getitem__, needs), key=needs.__getitem__, reverse=True)[:count]
+    tiles = stack.whole.split(*SMALL_TILE_SHAPE)
+    needs = {tile: need[tile.reduced(stack.factor, need).area].sum() for tile in tiles}
+    budget = max(CPU_PIXELS, CPU_SHARE * np.prod(stack.whole.shape))
+    neediest = sorted(filter(needs.__getitem__, tiles), key=needs.__getitem__, reverse=True)
+    chosen = neediest[: int(budget // np.prod(SMALL_TILE_SHAPE))]
     spared = np.zeros_like(moved)
     for tile in needs.keys() - chosen:
         spared[tile.reduced(stack.factor, spared).area] = True

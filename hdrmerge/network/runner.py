@@ -4,7 +4,6 @@ import functools
 import importlib.util
 import shutil
 import threading
-from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -30,7 +29,7 @@ class Runner:
         if device.type == "cuda":
             _fuse(self._model)
 
-    def upload(self, values: Floats) -> Tensor:
+    def _upload(self, values: Floats) -> Tensor:
         """Copy to the device, beside the work that another thread has there."""
         if self._uploads is None:
             return torch.from_numpy(values).to(self.device)
@@ -47,19 +46,16 @@ class Runner:
         return self._model(planes, clip_levels)[:, :, :height, :width].relu()
 
     @torch.inference_mode()
-    def run(
-        self, planes: Floats, clip_levels: Floats, finish: Callable[[Tensor, Tensor], Tensor]
-    ) -> Floats:
-        """Return the radiance of height x width x planes, after `finish(network's, classical)`."""
-        uploaded, levels = self.upload(planes), self.upload(clip_levels[None])
+    def run(self, planes: Floats, clip_levels: Floats) -> Floats:
+        """Return the radiance of height x width x planes."""
+        uploaded, levels = self._upload(planes), self._upload(clip_levels[None])
         with self._turn:
-            inputs = uploaded.permute(2, 0, 1)[None].contiguous()
-            result = finish(self.forward(inputs, levels), inputs[:, :3])
+            result = self.forward(uploaded.permute(2, 0, 1)[None].contiguous(), levels)
             return np.asarray(result[0].permute(1, 2, 0).contiguous().cpu())
 
 
 def runner_for(name: str | None, device_name: str) -> Runner:
-    """Return the runner of these weights, which a process loads once. The default suits the device."""
+    """Return the runner of these weights, or of the default for the device. It is loaded once."""
     device = choose_device(device_name)
     path = locate(name or ("compact" if device.type == "cpu" else "full"))
     return _load(str(path), path.stat().st_mtime_ns, device)

@@ -22,7 +22,8 @@ class Run:
     def __init__(self, recipe: Recipe, checkpoint: Path, device: torch.device) -> None:
         self._recipe, self._checkpoint = recipe, checkpoint
         torch.manual_seed(recipe.seed)
-        state, notes = {}, {}
+        state: dict[str, torch.Tensor] = {}
+        notes: dict[str, str] = {}
         if checkpoint.exists():
             model, state, notes = weights.load_with_training(checkpoint)
             self._check_is_ours(notes)
