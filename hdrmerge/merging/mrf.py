@@ -10,7 +10,7 @@ from hdrmerge.merging import displacement, occlusion
 from hdrmerge.merging.areas import grow, shave
 from hdrmerge.merging.cells import cells_with, pixels_of, to_cells
 from hdrmerge.merging.compare import Pair
-from hdrmerge.merging.displacement import WORST_ERROR, Search
+from hdrmerge.merging.displacement import CHANNEL_WEIGHTS, WORST_ERROR, Search
 from hdrmerge.merging.flow import optical_flow
 
 CONVERGED = 0.02  # epsilon: the search stops when the energy falls by less than this share.
@@ -27,6 +27,7 @@ class Match:
     occluded: Mask
     error: Floats  # e, squared, for each pixel
     residual: Floats  # the signed R, G, B difference, for each cell
+    change: Floats  # in brightness, for each cell, before anything was displaced
 
     @property
     def displaced(self) -> Mask:
@@ -58,9 +59,10 @@ def estimate(pair: Pair, mobile: Mask | None = None) -> Match:
 def _unmoved(pair: Pair) -> Match:
     cells = to_cells(pair.cap).shape
     d, residual = np.zeros((*cells, 2), np.float32), np.empty((*cells, 3), np.float32)
-    match = Match(d, pair.frame[..., 0] < 0, np.empty_like(pair.cap), residual)
-    _measure(pair, match, np.ones(cells, bool))
-    return match
+    error = np.empty_like(pair.cap)
+    displacement.measure(pair, d, np.ones(cells, bool), error, residual)
+    change = cv2.transform(residual, CHANNEL_WEIGHTS[None])
+    return Match(d, pair.frame[..., 0] < 0, error, residual, change)
 
 
 def _start(pair: Pair, match: Match, misfit: Mask, active: Mask) -> Search:

@@ -23,7 +23,8 @@ DISPLACED = 0.15  # Any displaced pixel is a little off.
 RAGGED = 1.5  # Where d jumps from cell to cell, it has matched look-alikes, not the same thing.
 
 STIR = 2.0  # A smoothed difference of this many deviations is a sign of motion,
-STIR_REACH = 8  # and casts doubt on this many cells around.
+STIR_REACH = 8  # and casts doubt on this many cells around,
+BODY = 32  # and on gaps of twice this many: a plain thing shows its motion only at its outline.
 
 
 def judge(match: Match, saturated: Mask, frame: Frame, exposure_ratio: float) -> Fields:
@@ -36,7 +37,7 @@ def judge(match: Match, saturated: Mask, frame: Frame, exposure_ratio: float) ->
         return Fields(match.d, match.displaced, match.occluded, saturated, trust)
     # On a tripod, what differs far from any motion is noise or compression, and as likely the
     # guide's as the frame's.
-    near = grow(_signs_of_motion(match), STIR_REACH)
+    near = shave(grow(_signs_of_motion(match), STIR_REACH + BODY), BODY)
     calm = cv2.blur((~near).astype(np.float32), (STIR_REACH + 1,) * 2)
     return Fields(
         cv2.copyTo(match.d, near.view(np.uint8)),
@@ -60,7 +61,7 @@ def _mismatch(match: Match, saturated: Mask, factor: int) -> Floats:
 
 def _signs_of_motion(match: Match) -> Mask:
     """Return the cells with a change of brightness, or in a whole area that the MRF marked."""
-    brightness = cv2.GaussianBlur(cv2.transform(match.residual, CHANNEL_WEIGHTS[None]), (5, 5), 1)
+    brightness = cv2.GaussianBlur(match.change, (5, 5), 1)
     return (np.abs(brightness) > STIR) | shave(match.displaced | cells_with(match.occluded), 2)
 
 
