@@ -1,4 +1,4 @@
-"""RGB primaries, and the matrices that convert linear light between them."""
+"""RGB primaries, the matrices between them, and the standard curves that encode light."""
 
 from typing import NamedTuple, TypeAlias
 
@@ -33,6 +33,8 @@ ACES_AP1 = Primaries((0.713, 0.293), (0.165, 0.830), (0.128, 0.044), _ACES_WHITE
 ACES_AP0 = Primaries((0.7347, 0.2653), (0.0, 1.0), (0.0001, -0.077), _ACES_WHITE)
 RADIANCE = Primaries((0.64, 0.33), (0.29, 0.60), (0.15, 0.06), (1 / 3, 1 / 3))
 LUMENS_PER_WATT = 179  # Radiance's efficacy of white light: a file holds cd/m2 divided by this
+
+MU = 5000  # the strength of the mu-law
 
 # From XYZ to the sharpened cone responses that the Bradford transform scales.
 _BRADFORD = np.array(
@@ -76,3 +78,17 @@ def conversion(source: Primaries, target: Primaries) -> Matrix:
 def luminance_weights(primaries: Primaries = REC709) -> Floats:
     """Return the share of each channel in luminance."""
     return to_xyz(primaries)[1].astype(np.float32)
+
+
+def srgb_to_linear(codes: Floats) -> Floats:
+    """The curve of IEC 61966-2-1, for codes from 0 to 1."""
+    return np.where(codes <= 0.04045, codes / 12.92, ((codes + 0.055) / 1.055) ** 2.4)
+
+
+def linear_to_srgb(light: Floats) -> Floats:
+    return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+def mu_law(light: Floats) -> Floats:
+    """Compress light from 0 to 1 as the AHDRNet paper does."""
+    return np.log1p(MU * light) / np.log1p(MU)

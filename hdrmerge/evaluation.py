@@ -9,12 +9,12 @@ from statistics import fmean
 import numpy as np
 
 from hdrmerge.arrays import Floats
+from hdrmerge.colour import mu_law
 from hdrmerge.errors import BracketError
 from hdrmerge.options import Options
 from hdrmerge.pipeline import merge
 from hdrmerge.read.kalantari import GAMMA, read_scene
 
-MU = 5000  # the paper's compression of the range
 _LEAST_ERROR = 1e-20  # An exact match scores 200 dB, since JSON has no infinity.
 
 
@@ -29,7 +29,7 @@ class Score:
 def score(result: Floats, truth: Floats, peak: float = 1) -> Score:
     """Compare two pictures over the range from 0 to `peak`. No scale is fitted."""
     result, truth = (np.clip(picture / peak, 0, 1) for picture in (result, truth))
-    return Score(_psnr(_mu_law(result), _mu_law(truth)), _psnr(result, truth))
+    return Score(_psnr(mu_law(result), mu_law(truth)), _psnr(result, truth))
 
 
 def mean_score(scores: Sequence[Score]) -> Score:
@@ -56,10 +56,6 @@ def evaluate(folder: str | Path, options: Options) -> Score:
     for warning in radiance.warnings:
         logging.getLogger("hdrmerge").warning("%s: %s", folder, warning)
     return score(radiance.pixels, scene.truth, scene.peak)
-
-
-def _mu_law(radiance: Floats) -> Floats:
-    return np.log1p(MU * radiance) / np.log1p(MU)
 
 
 def _psnr(result: Floats, truth: Floats) -> float:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+SOFTWARE = "hdrmerge"  # the software tag of every file that we write
+
 
 @dataclass(frozen=True)
 class Tags:
@@ -30,6 +32,11 @@ class Tags:
         """Make and model, without the repetition that some makers write."""
         repeats = self.model.lower().startswith(self.make.lower().partition(" ")[0])
         return self.model if repeats else f"{self.make} {self.model}".strip()
+
+    @property
+    def ours(self) -> bool:
+        """Whether hdrmerge wrote the file."""
+        return self.software.startswith(SOFTWARE)
 
     @property
     def exposure(self) -> float | None:

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self
 
-from hdrmerge.job import Job, Report
+from hdrmerge.job import Job
+from hdrmerge.report import Report
 
 Status = Literal["planned", "merged", "skipped", "failed", "single"]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hdrmerge.batch import ladders
 from hdrmerge.batch.series import find_series
-from hdrmerge.batch.shots import Shot, possible_orders, span, without_wrong_clock
+from hdrmerge.batch.timeline import Shot, possible_orders, span, without_wrong_clock
 from hdrmerge.batch.viewer import Blind, Viewer
 from hdrmerge.read import Header
 from hdrmerge.read.limits import MAX_FRAMES

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from hdrmerge.batch.shots import SAME_EXPOSURE, Shot, span
+from hdrmerge.batch.timeline import SAME_EXPOSURE, Shot, span
 from hdrmerge.read.limits import MAX_FRAMES
 
 # Stops by which rounded tags make a ladder's steps differ: as a rule, and with half-stop speeds.

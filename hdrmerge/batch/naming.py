@@ -6,9 +6,10 @@ from itertools import chain, count
 from pathlib import Path
 
 from hdrmerge.job import folder_name
+from hdrmerge.write.outputs import MASKS_ENDING, MERGE_FORMATS, PREVIEW_ENDING, SUFFIXES
 
 # A result owns these endings whether or not it is written with them, so that no option moves it.
-_ENDINGS = (".exr", ".hdr", ".tif", ".jpg", "-preview.jpg", "-masks.png")
+_ENDINGS = (*(SUFFIXES[name] for name in MERGE_FORMATS), PREVIEW_ENDING, MASKS_ENDING)
 
 
 def places_of(roots: Sequence[Path]) -> list[Path]:

@@ -13,9 +13,10 @@ from hdrmerge.batch.request import Request
 from hdrmerge.batch.survey import Roll, survey
 from hdrmerge.calibration.arranging import middle_index
 from hdrmerge.errors import InputError
-from hdrmerge.job import Exposure, Job, bracket_name, folder_name, names_of
+from hdrmerge.job import Job, bracket_name, folder_name
 from hdrmerge.read import memory_needed
 from hdrmerge.read.faults import reading
+from hdrmerge.report import Exposure, names_of
 
 
 def plan(request: Request) -> list[Task | Entry]:

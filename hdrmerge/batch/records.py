@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from hdrmerge.batch.entry import Entry, Task
-from hdrmerge.job import Exposure, Job, Report
+from hdrmerge.job import Job
+from hdrmerge.report import Exposure, Report
 
 _WITHOUT_EFFECT = ("overwrite", "device")  # options that leave a result as it is
 
@@ -94,10 +95,8 @@ class Record:
     def entry(self, task: Task) -> Entry:
         """Report the result, with its files where they are now."""
         where = {path.name: str(path) for path in task.job.files}
-        masks = task.planned.masks  # Only some methods have any to write.
         return replace(
             task.planned,
-            masks=masks if masks and self.wrote(Path(masks)) else None,
             status="merged",
             reference=where[self.reference],
             frames=tuple(Exposure(where[frame.file], frame.stops) for frame in self.frames),

@@ -8,6 +8,7 @@ from typing import Any, Self
 from hdrmerge.job import FILE_OPTIONS, file_named_by
 from hdrmerge.options import Options
 from hdrmerge.write import OutputOptions
+from hdrmerge.write.outputs import SUFFIXES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,5 +50,4 @@ class Request:
         return self.batch.size or len(self.options.times or self.options.stops or ()) or None
 
     def output_of(self, name: str) -> Path:
-        suffix = "tif" if self.batch.format == "tiff" else self.batch.format
-        return self.batch.out / f"{name}.{suffix}"
+        return self.batch.out / (name + SUFFIXES[self.batch.format])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 
 from hdrmerge.batch import ladders
-from hdrmerge.batch.shots import SAME_EXPOSURE, Shot, span
+from hdrmerge.batch.timeline import SAME_EXPOSURE, Shot, span
 from hdrmerge.batch.viewer import Blind
 from hdrmerge.read.limits import MAX_FRAMES
 

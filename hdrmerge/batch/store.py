@@ -21,8 +21,9 @@ from pathlib import Path
 from hdrmerge.batch.entry import Entry, Task
 from hdrmerge.batch.records import Record, Seal
 from hdrmerge.errors import OutputError
-from hdrmerge.job import Job, Report
+from hdrmerge.job import Job
 from hdrmerge.read.faults import reading
+from hdrmerge.report import Report
 from hdrmerge.write import atomic
 
 FORMAT = {"format": "hdrmerge batch", "version": 1}

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise, product
 from pathlib import Path
 
 from hdrmerge.arrays import Floats
-from hdrmerge.batch.shots import Shot
+from hdrmerge.batch.timeline import Shot
 from hdrmerge.calibration import brightness_step, same_scene, thumbnail
 from hdrmerge.errors import InputError
 from hdrmerge.parallel import thread_map

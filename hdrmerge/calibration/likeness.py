@@ -5,6 +5,7 @@ import numpy as np
 
 from hdrmerge.arrays import Codes, Floats
 from hdrmerge.calibration.response import TYPICAL, Response
+from hdrmerge.resizing import reduced
 
 _SIDE = 96  # a thumbnail's longer side
 _DARK, _BRIGHT = 3 / 255, 245 / 255  # between these, a code follows the exposure
@@ -22,11 +23,8 @@ _SAME_SCENE = 0.3
 
 def thumbnail(picture: Codes) -> Floats:
     """Reduce 8- or 16-bit RGB to what the functions here compare: small, grey, in 0..1."""
-    height, width = picture.shape[:2]
-    scale = min(1, _SIDE / max(height, width))
-    size = max(1, round(width * scale)), max(1, round(height * scale))
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    return cv2.resize(grey, size, interpolation=cv2.INTER_AREA) / np.iinfo(picture.dtype).max
+    return reduced(grey, _SIDE) / np.iinfo(picture.dtype).max
 
 
 def brightness_step(first: Floats, second: Floats, response: Response = TYPICAL) -> float | None:

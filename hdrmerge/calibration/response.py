@@ -7,6 +7,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from hdrmerge.arrays import Floats
+from hdrmerge.colour import srgb_to_linear
 
 Curve: TypeAlias = Callable[[Floats], Floats]  # from codes in 0..1 to linear light in 0..1
 
@@ -51,9 +52,7 @@ class Response:
         return low + (position - below) * (high - low)
 
 
-def srgb(codes: Floats) -> Floats:
-    """The curve of IEC 61966-2-1."""
-    return np.where(codes <= 0.04045, codes / 12.92, ((codes + 0.055) / 1.055) ** 2.4)
+srgb: Curve = srgb_to_linear
 
 
 def gamma(exponent: float) -> Curve:

@@ -15,11 +15,14 @@ def stated_response(name: str, frame: Frame) -> Response | None:
 
     The codes of RAW and floating-point frames are of our own making, so their encoding wins.
     """
-    asked = None if name == "auto" else _named(name)
-    return _named(frame.encoding) if frame.encoding else asked
+    asked = named_response(name)
+    return named_response(frame.encoding) if frame.encoding else asked
 
 
-def _named(name: str) -> Response:
+def named_response(name: str) -> Response | None:
+    """Return the response that a value of --response names; None for auto."""
+    if name == "auto":
+        return None
     if name == "srgb":
         return Response.of(srgb)
     if name == "linear":

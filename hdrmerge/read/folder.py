@@ -10,8 +10,6 @@ from hdrmerge.read.faults import reading
 from hdrmerge.read.formats import RAW_SUFFIXES, SUFFIXES, read_header
 from hdrmerge.read.header import Header
 
-_OUR_SOFTWARE = "hdrmerge"
-
 
 def list_photos(folder: str | Path) -> list[Path]:
     """Return a folder's photographs in natural order: of a RAW+JPEG pair, the RAW file."""
@@ -62,7 +60,7 @@ def _is_picture(path: Path) -> bool:
 
 def _is_ours(path: Path, header_of: Callable[[Path], Header]) -> bool:
     try:
-        return not _is_raw(path) and header_of(path).tags.software.startswith(_OUR_SOFTWARE)
+        return not _is_raw(path) and header_of(path).tags.ours
     except InputError:  # A damaged frame stays in the list, to be reported when it is read.
         return False
 

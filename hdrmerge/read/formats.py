@@ -20,6 +20,7 @@ from hdrmerge.read.faults import damaged, reading
 from hdrmerge.read.header import Header
 from hdrmerge.read.limits import check_size
 from hdrmerge.read.pixels import quantise, three_channels, to_codes
+from hdrmerge.resizing import reduced
 
 _RAW = """.3fr .arq .arw .cr2 .cr3 .crw .cs1 .dcr .dng .erf .fff .iiq .k25 .kdc .mdc .mef .mos .mrw
 .nef .nrw .orf .ori .pef .pxn .raf .raw .rw2 .rwl .sr2 .srf .srw .sti .x3f"""
@@ -81,10 +82,9 @@ def read_thumbnail(path: str | Path) -> Codes:
     if header.kind == "floating-point":
         picture = quantise(three_channels(picture), gamma=2.2)
     codes = to_codes(picture)
-    scale = min(1, THUMBNAIL_SIDE / max(codes.shape[:2]))
-    height, width = (max(1, round(side * scale)) for side in codes.shape[:2])
-    small = cv2.resize(codes, (width, height), interpolation=cv2.INTER_AREA)
-    return cv2.convertScaleAbs(small, alpha=255 / np.iinfo(codes.dtype).max)
+    return cv2.convertScaleAbs(
+        reduced(codes, THUMBNAIL_SIDE), alpha=255 / np.iinfo(codes.dtype).max
+    )
 
 
 def _reader(path: Path) -> ModuleType:

@@ -5,10 +5,11 @@ import numpy as np
 from numpy.random import Generator
 
 from hdrmerge.arrays import Floats, Matrix
+from hdrmerge.colour import luminance_weights
 from hdrmerge.synthesis.chance import log_uniform, pick
 from hdrmerge.synthesis.library import Library, cut_patch
 
-LUMINANCE = np.array([[0.2126, 0.7152, 0.0722]])  # Rec.709
+LUMINANCE = luminance_weights()[None].astype(float)
 SAMPLE_STEP = 6  # Levels are judged on every sixth row and column.
 TINY = 1e-6  # Stands in for black under a division or a logarithm.
 

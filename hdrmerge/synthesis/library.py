@@ -11,6 +11,10 @@ from numpy.random import Generator
 from hdrmerge.arrays import Floats
 from hdrmerge.errors import InputError
 from hdrmerge.parallel import thread_map
+from hdrmerge.read import read_radiance
+from hdrmerge.read.formats import decode, read_header
+from hdrmerge.read.pixels import to_codes
+from hdrmerge.resizing import reduced
 
 HDR_SUFFIXES = (".exr", ".hdr")
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png")
@@ -77,22 +81,15 @@ def _compact(picture: Floats) -> Floats:
     """Return the picture finite, positive, of a bounded size and as float16, unless it is that."""
     if picture.dtype == np.float16:
         return picture
-    picture = np.nan_to_num(picture.astype(np.float32), posinf=0).clip(0)
-    if (scale := LONGEST_SIDE / max(picture.shape)) < 1:
-        picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    picture = reduced(np.nan_to_num(picture.astype(np.float32), posinf=0).clip(0), LONGEST_SIDE)
     picture *= MEAN_LEVEL / (picture.mean() or 1)
     return picture.clip(max=np.finfo(np.float16).max).astype(np.float16)
 
 
 def _read_image(path: Path) -> Floats:
-    from hdrmerge.read import read_radiance
-
     return _compact(read_radiance(path).pixels)
 
 
 def _read_photo(path: Path) -> Floats:
-    from hdrmerge.read.formats import decode, read_header
-    from hdrmerge.read.pixels import to_codes
-
     codes = to_codes(decode(read_header(path)))
     return _compact((codes / np.float32(np.iinfo(codes.dtype).max)) ** 2.2)

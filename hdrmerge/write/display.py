@@ -34,14 +34,6 @@ class Tone:
     bleed: float = 0.0  # the share of a channel's light near white that spills into the others
 
 
-def srgb_to_linear(codes: Floats) -> Floats:
-    return np.where(codes <= 0.04045, codes / 12.92, ((codes + 0.055) / 1.055) ** 2.4)
-
-
-def linear_to_srgb(light: Floats) -> Floats:
-    return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
-
-
 def levels_of(pixels: Floats) -> Floats:
     """Return each pixel's level in stops, which chooses its gain. `pixels` are in gamut."""
     levels = np.empty(pixels.shape[:2], np.float32)

@@ -10,7 +10,8 @@ from hdrmerge.arrays import Floats
 from hdrmerge.colour import Primaries
 from hdrmerge.parallel import thread_map
 from hdrmerge.radiance import Radiance
-from hdrmerge.write.metadata import SOFTWARE, Metadata
+from hdrmerge.tags import SOFTWARE
+from hdrmerge.write.metadata import Metadata
 from hdrmerge.write.spaces import Space, convert
 from hdrmerge.write.strips import strips
 

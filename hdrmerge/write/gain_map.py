@@ -12,13 +12,15 @@ import cv2
 import numpy as np
 
 from hdrmerge.arrays import Codes, Floats
+from hdrmerge.colour import srgb_to_linear
 from hdrmerge.parallel import thread_map
 from hdrmerge.write import jpeg
-from hdrmerge.write.display import srgb_to_linear
+from hdrmerge.write.exif import exif_block
 from hdrmerge.write.levels import sample
-from hdrmerge.write.metadata import Metadata, xmp
+from hdrmerge.write.metadata import Metadata
 from hdrmerge.write.spaces import into_gamut
 from hdrmerge.write.strips import strips
+from hdrmerge.write.xmp import xmp_packet, xmp_properties
 
 # Stops above the ordinary picture's white. Four is 3,250 cd/m2, more than most screens reach.
 _HEADROOM = 4
@@ -64,9 +66,10 @@ def make_gain_map(pixels: Floats, exposure: float, picture: Codes) -> GainMap:
 
 def encode_ultra_hdr(picture: Codes, gains: GainMap, metadata: Metadata, quality: int) -> bytes:
     second = jpeg.encode(gains.codes, quality, _gain_map_header(gains.headroom))
-    properties = metadata.properties(*picture.shape[:2]) | {"hdrgm:Version": "1.0"}
+    properties = xmp_properties(metadata, *picture.shape[:2]) | {"hdrgm:Version": "1.0"}
     header = jpeg.srgb_header(
-        metadata.exif(*picture.shape[:2]), xmp(properties, _DIRECTORY.format(len(second)))
+        exif_block(metadata, *picture.shape[:2]),
+        xmp_packet(properties, _DIRECTORY.format(len(second))),
     )
     header += jpeg.segment(jpeg.APP2, _ISO_21496)
     blank = _index(0, 0, 0)
@@ -91,7 +94,7 @@ def _gain_map_header(headroom: float) -> bytes:
     fractions = [struct.pack(">iI", round(v * _DENOMINATOR), _DENOMINATOR) for v in values.values()]
     in_base_colour_space = b"\x40"
     return jpeg.xmp_segment(
-        xmp({f"hdrgm:{name}": value for name, value in properties.items()})
+        xmp_packet({f"hdrgm:{name}": value for name, value in properties.items()})
     ) + jpeg.segment(jpeg.APP2, _ISO_21496 + in_base_colour_space + b"".join(fractions))
 
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from hdrmerge.arrays import Codes, Floats
+from hdrmerge.colour import mu_law
 from hdrmerge.radiance import Radiance
 from hdrmerge.write.display import LEVELS, Tone, render
 from hdrmerge.write.false_colour import false_colour
-from hdrmerge.write.levels import white_luminance
 from hdrmerge.write.options import OutputOptions
 from hdrmerge.write.photographic import photographic_tone
+from hdrmerge.write.photometry import white_luminance
 
-_MU = 5000  # as in the AHDRNet paper
 _LOCKED_PEAK = 16  # what a frame four stops below the middle one can record
 
 
@@ -40,7 +40,7 @@ def _mu_law_tone(pixels: Floats, options: OutputOptions) -> Tone:
     peak = _LOCKED_PEAK if options.lock_tone else pixels.max(where=pixels < np.inf, initial=1e-30)
     return Tone(
         exposure=options.brightness - math.log2(peak),
-        curve=lambda light: np.log1p(_MU * light) / math.log1p(_MU),
+        curve=mu_law,
         white=1,
         gains=np.zeros((2, 2, len(LEVELS))),
     )

@@ -8,8 +8,7 @@ import numpy as np
 from hdrmerge.arrays import Floats, Mask
 from hdrmerge.radiance import Radiance
 from hdrmerge.write.display import BLACK
-from hdrmerge.write.levels import estimated_luminance
-from hdrmerge.write.metadata import SOFTWARE
+from hdrmerge.write.photometry import estimated_luminance
 
 MID_GREY = -2.8  # stops from clipping at which a camera puts the middle of its tones
 
@@ -85,7 +84,7 @@ def _image_circle(levels: Floats) -> Mask:
 
 def _has_camera_scale(radiance: Radiance) -> bool:
     """Whether 1.0 is where an exposure clipped. Other programs' files have any scale."""
-    return bool(radiance.method) or radiance.tags.software.startswith(SOFTWARE)
+    return bool(radiance.method) or radiance.tags.ours
 
 
 def _daylight(radiance: Radiance, median: float) -> float:

@@ -11,15 +11,10 @@ from hdrmerge.write.options import OutputOptions
 MERGE_FORMATS = ("exr", "hdr", "tiff", "jpg")
 PICTURE_FORMATS = ("jpg", "png", "tiff")
 
-_FORMATS = {
-    ".exr": "exr",
-    ".hdr": "hdr",
-    ".tif": "tiff",
-    ".tiff": "tiff",
-    ".jpg": "jpg",
-    ".jpeg": "jpg",
-    ".png": "png",
-}
+SUFFIXES = {"exr": ".exr", "hdr": ".hdr", "tiff": ".tif", "jpg": ".jpg", "png": ".png"}
+PREVIEW_ENDING, MASKS_ENDING = "-preview.jpg", "-masks.png"
+
+_FORMATS = {suffix: name for name, suffix in SUFFIXES.items()} | {".tiff": "tiff", ".jpeg": "jpg"}
 
 
 @dataclass(frozen=True)
@@ -37,7 +32,7 @@ def format_of(path: Path, formats: tuple[str, ...]) -> str:
     """Return which of `formats` the file's suffix asks for."""
     found = _FORMATS.get(path.suffix.lower())
     if found is None or found not in formats:
-        suffixes = ", ".join(f".{name}" for name in formats)
+        suffixes = ", ".join(SUFFIXES[name] for name in formats)
         raise UsageError(f"{path}: the suffix chooses the format. Use one of {suffixes}.")
     return found
 
@@ -52,8 +47,8 @@ def plan_outputs(
     has_preview = options.preview and kind != "jpg"
     return Outputs(
         output,
-        output.with_name(f"{output.stem}-preview.jpg") if has_preview else None,
-        output.with_name(f"{output.stem}-masks.png") if masks else None,
+        output.with_name(output.stem + PREVIEW_ENDING) if has_preview else None,
+        output.with_name(output.stem + MASKS_ENDING) if masks else None,
     )
 
 

@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 
 from hdrmerge.arrays import Codes, Floats, Mask
+from hdrmerge.colour import linear_to_srgb
 from hdrmerge.radiance import Radiance
-from hdrmerge.write.display import LEVELS, Tone, levels_of, linear_to_srgb, render
+from hdrmerge.write.display import LEVELS, Tone, levels_of, render
 from hdrmerge.write.levels import sample
 from hdrmerge.write.metering import MID_GREY, TYPICAL, Reading, meter, subject_of
 from hdrmerge.write.options import OutputOptions

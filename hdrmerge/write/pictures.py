@@ -4,20 +4,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-import cv2
 import imagecodecs
 from PIL import Image, PngImagePlugin
 
 from hdrmerge.arrays import Codes
 from hdrmerge.errors import OutputError
 from hdrmerge.radiance import Radiance
+from hdrmerge.resizing import reduced
+from hdrmerge.tags import SOFTWARE
 from hdrmerge.write import jpeg
+from hdrmerge.write.exif import exif_block
 from hdrmerge.write.gain_map import encode_ultra_hdr, make_gain_map
 from hdrmerge.write.looks import tonemap
-from hdrmerge.write.metadata import SOFTWARE, Metadata, xmp
+from hdrmerge.write.metadata import Metadata
 from hdrmerge.write.options import OutputOptions
 from hdrmerge.write.outputs import PICTURE_FORMATS, format_of
 from hdrmerge.write.photographic import photographic_tone
+from hdrmerge.write.xmp import xmp_packet, xmp_properties
 
 
 def write_picture(stream: BinaryIO, radiance: Radiance, path: Path, options: OutputOptions) -> None:
@@ -26,7 +29,7 @@ def write_picture(stream: BinaryIO, radiance: Radiance, path: Path, options: Out
     if options.look == "false-color":  # With its legend, it is no longer a sphere.
         metadata = replace(metadata, equirectangular=False)
     full_size = tonemap(radiance, options, bits=16 if kind == "tiff" else 8)
-    picture = _reduced(full_size, options.long_edge)
+    picture = reduced(full_size, options.long_edge)
     if kind == "tiff":
         from hdrmerge.write.tiff import write_picture_tiff
 
@@ -41,11 +44,12 @@ def write_picture(stream: BinaryIO, radiance: Radiance, path: Path, options: Out
         gains = make_gain_map(
             radiance.pixels, 2 ** photographic_tone(radiance, options).exposure, full_size
         )
-        gains = replace(gains, codes=_reduced(gains.codes, options.long_edge))
+        gains = replace(gains, codes=reduced(gains.codes, options.long_edge))
         stream.write(encode_ultra_hdr(picture, gains, metadata, options.quality))
     else:
         header = jpeg.srgb_header(
-            metadata.exif(*picture.shape[:2]), xmp(metadata.properties(*picture.shape[:2]))
+            exif_block(metadata, *picture.shape[:2]),
+            xmp_packet(xmp_properties(metadata, *picture.shape[:2])),
         )
         stream.write(jpeg.encode(picture, options.quality, header))
 
@@ -53,21 +57,12 @@ def write_picture(stream: BinaryIO, radiance: Radiance, path: Path, options: Out
 def write_png(stream: BinaryIO, picture: Codes, metadata: Metadata) -> None:
     texts = PngImagePlugin.PngInfo()
     texts.add_text("Software", SOFTWARE)
-    texts.add_itxt("XML:com.adobe.xmp", xmp(metadata.properties(*picture.shape[:2])))
+    texts.add_itxt("XML:com.adobe.xmp", xmp_packet(xmp_properties(metadata, *picture.shape[:2])))
     Image.fromarray(picture).save(
         stream,
         "PNG",
         compress_level=3,  # nearly the size of the default, in a third of the time
         pnginfo=texts,
-        exif=metadata.exif(*picture.shape[:2]),
+        exif=exif_block(metadata, *picture.shape[:2]),
         icc_profile=imagecodecs.cms_profile("srgb"),
     )
-
-
-def _reduced(picture: Codes, long_edge: int | None) -> Codes:
-    height, width = picture.shape[:2]
-    if long_edge is None or long_edge >= max(height, width):
-        return picture
-    scale = long_edge / max(height, width)
-    size = max(1, round(width * scale)), max(1, round(height * scale))
-    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hdrmerge.calibration.response import srgb
-from hdrmerge.write.metadata import SOFTWARE
+from hdrmerge.colour import srgb_to_linear
+from hdrmerge.tags import SOFTWARE
 
 if TYPE_CHECKING:
     from hdrmerge.calibration import Fit
@@ -36,7 +36,7 @@ def calibration_plot(fit: "Fit") -> bytes:
 
 
 def _draw_curves(linear: Axes, stops: Axes, fit: "Fit") -> None:
-    curves = [*fit.response.table(255).T, srgb(_CODES / 255)]
+    curves = [*fit.response.table(255).T, srgb_to_linear(_CODES / 255)]
     styles: list[dict] = [
         {"label": name, "color": colour, "linewidth": width}
         for (name, colour), width in zip(_CHANNELS.items(), _WIDTHS, strict=True)

@@ -7,7 +7,8 @@ import numpy as np
 from hdrmerge.arrays import Codes, Floats
 from hdrmerge.colour import LUMENS_PER_WATT, RADIANCE, Primaries
 from hdrmerge.compiled import kernel
-from hdrmerge.write.metadata import SOFTWARE, Metadata
+from hdrmerge.tags import SOFTWARE
+from hdrmerge.write.metadata import Metadata
 from hdrmerge.write.spaces import convert, into_gamut
 from hdrmerge.write.strips import stream_strips
 

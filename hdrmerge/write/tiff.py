@@ -9,9 +9,12 @@ import tifffile
 
 from hdrmerge.arrays import Codes, Floats
 from hdrmerge.colour import Primaries
-from hdrmerge.write.metadata import SOFTWARE, Metadata, xmp
+from hdrmerge.tags import SOFTWARE
+from hdrmerge.write.exif import tiff_text
+from hdrmerge.write.metadata import Metadata
 from hdrmerge.write.spaces import convert
 from hdrmerge.write.strips import strips
+from hdrmerge.write.xmp import xmp_packet, xmp_properties
 
 _XMP_TAG = 700
 _STONITS_TAG = 37439  # cd/m2 of a sample of 1.0
@@ -49,8 +52,8 @@ def _write(
     **settings: Any,
 ) -> None:
     """Write uncompressed strips, which every editor opens."""
-    packet = xmp(metadata.properties(*like.shape[:2]))
-    texts = [(tag, "s", 0, text, True) for tag, text in metadata.tiff_text().items()]
+    packet = xmp_packet(xmp_properties(metadata, *like.shape[:2]))
+    texts = [(tag, "s", 0, text, True) for tag, text in tiff_text(metadata).items()]
     tifffile.imwrite(
         stream,
         data,

@@ -1,0 +1,91 @@
+"""A picture's metadata as EXIF."""
+
+from fractions import Fraction
+
+from PIL import Image
+from PIL.ExifTags import GPS, IFD, Base
+from PIL.TiffImagePlugin import IFDRational
+
+from hdrmerge.tags import SOFTWARE
+from hdrmerge.write.metadata import Metadata
+
+_LARGEST_ISO = 65535  # EXIF's ISO tag is a 16-bit number
+_LARGEST_TERM = 2**31  # of a fraction in EXIF
+
+# What the EXIF standard requires of every picture: upright, 72 dots an inch, sRGB.
+_REQUIRED_TIFF: dict[int, object] = {
+    Base.Orientation: 1,
+    Base.XResolution: 72,
+    Base.YResolution: 72,
+    Base.ResolutionUnit: 2,
+    Base.YCbCrPositioning: 1,
+}
+_REQUIRED_EXIF = {
+    Base.ExifVersion: b"0232",
+    Base.FlashPixVersion: b"0100",
+    Base.ColorSpace: 1,
+}
+
+
+def tiff_text(metadata: Metadata) -> dict[int, bytes]:
+    """Return the text tags that TIFF and EXIF have in common."""
+    texts = {
+        Base.Make: metadata.tags.make,
+        Base.Model: metadata.tags.model,
+        Base.Artist: metadata.tags.artist,
+        Base.Copyright: metadata.tags.copyright,
+        Base.DateTime: metadata.date,
+    }
+    return {int(tag): text.encode() for tag, text in texts.items() if text}
+
+
+def exif_block(metadata: Metadata, height: int, width: int) -> bytes:
+    """Return the EXIF block of an upright sRGB picture."""
+    tags, exif = metadata.tags, Image.Exif()
+    exif.update({**_REQUIRED_TIFF, **tiff_text(metadata), Base.Software: SOFTWARE})
+    offset = tags.utc_offset_s
+    photo = {
+        **_REQUIRED_EXIF,
+        Base.ExifImageWidth: width,
+        Base.ExifImageHeight: height,
+        Base.DateTimeOriginal: metadata.date,
+        Base.OffsetTimeOriginal: None if offset is None else _time_zone(offset),
+        Base.LensModel: tags.lens.encode(),
+        Base.FocalLength: _rational(tags.focal_length_mm),
+        Base.ExposureTime: _rational(tags.seconds),
+        Base.FNumber: _rational(tags.f_number),
+        Base.ISOSpeedRatings: min(round(tags.iso or 0), _LARGEST_ISO),
+    }
+    exif[IFD.Exif] = {tag: value for tag, value in photo.items() if value}
+    if tags.position:
+        exif[IFD.GPSInfo] = _gps(*tags.position)
+    return exif.tobytes()
+
+
+def _rational(number: float | None) -> IFDRational | None:
+    if number is None:
+        return None
+    return IFDRational(Fraction(number).limit_denominator(int(_LARGEST_TERM / max(number, 1))))
+
+
+def _time_zone(offset_s: int) -> str:
+    hours, minutes = divmod(abs(offset_s) // 60, 60)
+    return f"{'-' if offset_s < 0 else '+'}{hours:02}:{minutes:02}"
+
+
+def _gps(north: float, east: float, altitude: float | None) -> dict[int, object]:
+    found: dict[int, object] = {
+        GPS.GPSVersionID: bytes([2, 3, 0, 0]),
+        GPS.GPSLatitudeRef: "NS"[north < 0],
+        GPS.GPSLatitude: _sexagesimal(north),
+        GPS.GPSLongitudeRef: "EW"[east < 0],
+        GPS.GPSLongitude: _sexagesimal(east),
+    }
+    if altitude is not None:
+        found |= {GPS.GPSAltitudeRef: bytes([altitude < 0]), GPS.GPSAltitude: abs(altitude)}
+    return found
+
+
+def _sexagesimal(angle: float) -> tuple[float, float, float]:
+    minutes, seconds = divmod(abs(angle) * 3600, 60)
+    return *divmod(minutes, 60), seconds
