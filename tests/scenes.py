@@ -5,7 +5,7 @@ paths = shot.write(tmp_path / "room")  # JPEGs with EXIF
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -14,6 +14,10 @@ import numpy as np
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 from PIL.TiffImagePlugin import IFDRational
+
+from hdrmerge import Options, merge
+from hdrmerge.bracket import Bracket, Frame
+from hdrmerge.evaluation import score
 
 MIDDLE_SECONDS = 1 / 64
 NOON = datetime(2024, 5, 4, 12)
@@ -88,6 +92,14 @@ class Shot:
     truth: np.ndarray  # in the middle frame's geometry; 1.0 where an exposure of 0 stops clips
     moved: np.ndarray  # where the ball is in some frames and not in others
 
+    def merge(self, **options: object) -> np.ndarray:
+        """Return the radiance of sRGB frames, with their exposures and response given."""
+        return merged(self.frames, self.stops, **options)
+
+    def psnr_mu(self, result: np.ndarray, where: object = ...) -> float:
+        """Score a result, or a part of it, over the range of the darkest frame."""
+        return score(result[where], self.truth[where], 2.0 ** -min(self.stops)).psnr_mu
+
     def write(
         self, folder: Path, *, exif: bool = True, first: int = 1, taken: datetime = NOON
     ) -> list[Path]:
@@ -139,3 +151,33 @@ def make_bracket(
             view = cv2.warpAffine(view, matrix, size[::-1], borderMode=cv2.BORDER_REFLECT)
         frames.append(expose(view, stop, gamma=gamma, noise=noise, dtype=dtype, seed=[seed, index]))
     return Shot(frames, tuple(stops), truth, moved)
+
+
+def photograph(views: Sequence[np.ndarray], stops: Sequence[float], **camera: object) -> Shot:
+    """Expose one view of a scene for each of `stops`; the middle view is the truth."""
+    truth = views[(len(views) - 1) // 2]
+    frames = [
+        expose(view, stop, seed=index, **{"noise": 0.004} | camera)
+        for index, (view, stop) in enumerate(zip(views, stops, strict=True))
+    ]
+    moved = np.any([(view != truth).any(axis=2) for view in views], axis=0)
+    return Shot(frames, tuple(stops), truth, moved)
+
+
+def merged(frames: Sequence, stops: Sequence[float], **options: object) -> np.ndarray:
+    """Return the radiance of frames with these exposures; they are sRGB unless `response` says."""
+    return merge(frames, Options(**{"stops": stops, "response": "srgb"} | options)).pixels
+
+
+def bracket_of(shot: Shot) -> Bracket:
+    """Return a shot as the merging stages take it: exposures known, and not yet aligned."""
+    frames = tuple(
+        replace(Frame.of(f"frame {stop}", pixels), stops=stop)
+        for pixels, stop in zip(shot.frames, shot.stops, strict=True)
+    )
+    return Bracket(frames, (len(frames) - 1) // 2)
+
+
+def stops_off(result: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Return each pixel's error in stops: that of its worst channel."""
+    return np.abs(np.log2((result + 1e-6) / (truth + 1e-6))).max(axis=-1)
