@@ -140,6 +140,13 @@ def test_further_dark_frames_add_no_noise_to_a_highlight(method):
 
 
 @both_methods
+def test_ringing_in_a_clipped_sky_leaves_no_dark_specks(method):
+    shot, specks = make_bracket(), np.s_[30:60:7, 150:218:7]
+    shot.frames[1][specks] = 240  # as JPEG leaves some pixels beside an edge
+    assert stops_off(shot.merge(method=method), shot.truth)[specks].max() < 0.25
+
+
+@both_methods
 def test_radiance_beyond_half_floats_range_reaches_the_file(method, tmp_path):
     stops = range(-18, 19, 3)
     scene = room() * np.geomspace(1e-4, 3e5, 192)[:, None, None].clip(max=1e5 / room())

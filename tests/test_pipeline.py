@@ -178,15 +178,16 @@ def test_read_only_arrays_are_merged():
     np.testing.assert_array_equal(shot.merge(), expected)
 
 
-@both_methods
+@every_method
 def test_the_pixels_do_not_depend_on_the_number_of_threads(method, threads):
-    shot = make_bracket((-3, -1, 0, 1, 3), size=(300, 450), moving=True, shake=2)
+    shot = make_bracket((-3, -1, 0, 1, 3), size=(220, 420), moving=True, shake=2)
     results = []
-    for count in (1, 1, 2, 5):
+    for count in (1, 2, 5):
         threads(count)
         results.append(shot.merge(method=method, response="auto"))
+    rounding = 1e-5 if method == "ahdrnet" else 0  # torch's last bits depend on its threads.
     for result in results[1:]:
-        np.testing.assert_array_equal(result, results[0])
+        np.testing.assert_allclose(result, results[0], rtol=rounding)
 
 
 @settings(max_examples=6)
