@@ -26,3 +26,8 @@ class Shots:
     frames: tuple[Frame, ...]
     sidecar: Sidecar | None = None
     warnings: tuple[str, ...] = ()
+
+
+def middle_index(count: int) -> int:
+    """Return the middle exposure's position from dark to bright: the darker of two middles."""
+    return (count - 1) // 2

@@ -245,6 +245,14 @@ def test_pictures_keep_the_camera_and_the_owner_and_are_upright_srgb(tmp_path, s
     assert exif.get(Base.Orientation, 1) == 1
     if suffix != ".tif":
         assert photo[Base.ExposureTime].denominator == 50
+        assert photo[Base.LensModel] == "Wide 12mm"
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.tif"])
+def test_a_profile_does_not_hold_the_time_of_the_run(tmp_path, name):
+    data = save(Radiance(room(24, 32)), tmp_path / name).output.read_bytes()
+    signature = data.index(b"acsp")  # The date comes just before it, and starts with the year.
+    assert int.from_bytes(data[signature - 12 : signature - 10]) == 2000
 
 
 @pytest.mark.parametrize("keep", [False, True])
@@ -337,3 +345,10 @@ def test_range_ignores_black_and_a_stray_pixel():
     assert range_in_stops(Radiance(pixels)) == 0
     pixels[:100], pixels[100:200], pixels[0, 0] = 0.01, 10.24, 1e-9
     assert range_in_stops(Radiance(pixels)) == pytest.approx(10)
+
+
+def test_range_ignores_what_is_black_even_in_the_brightest_frame():
+    pixels = np.full((300, 300, 3), 1e-7, np.float32)
+    pixels[:100], pixels[100:200] = 0.01, 10.24
+    frames = tuple(FrameUsed(f"{stops}.jpg", stops) for stops in (-4, 0, 4))
+    assert range_in_stops(Radiance(pixels, frames=frames)) == pytest.approx(10)

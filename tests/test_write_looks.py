@@ -15,6 +15,7 @@ from scenes import room, texture
 
 from hdrmerge.errors import OutputError
 from hdrmerge.radiance import Radiance
+from hdrmerge.read import read_radiance
 from hdrmerge.tags import Tags
 from hdrmerge.write import OutputOptions, save, save_picture, tonemap
 from hdrmerge.write.options import LOOKS
@@ -51,7 +52,12 @@ def test_both_the_room_and_the_view_are_visible():
     assert picture[WINDOW].std() > 1.5 * shown(interior(), look="global")[WINDOW].std()
 
 
-@pytest.mark.parametrize(("stops", "most"), [(1, 6), (2, 6), (3, 5), (5, 2), (8, 1)])
+def test_a_view_keeps_half_the_contrast_of_the_same_texture_on_a_wall():
+    on_a_wall, in_a_window = (shown(interior(stops))[WINDOW].std() for stops in (0, 6))
+    assert in_a_window > 0.5 * on_a_wall
+
+
+@pytest.mark.parametrize(("stops", "most"), [(1, 6), (1.5, 6), (2, 6), (3, 5), (5, 2), (8, 1)])
 def test_an_edge_has_no_halo(stops, most):
     pixels = np.full((240, 320, 3), 0.05)
     pixels[:, 160:] *= 2.0**stops
@@ -259,3 +265,12 @@ def test_tonemap_names_its_output_and_explains_what_it_cannot_do(hdrmerge, tmp_p
         result = hdrmerge("tonemap", *arguments)
         assert (result.exit_code, message in result.stderr) == (code, True), result.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a-preview.jpg", "a.exr", "cut.exr"]
+
+
+def test_tonemap_reads_a_float_tiff_and_writes_into_a_folder(hdrmerge, tmp_path):
+    radiance = merged(interior())
+    save(radiance, "a.tif", OutputOptions(preview=False, color_space="p3", absolute=True))
+    (tmp_path / "out").mkdir()
+    assert hdrmerge("tonemap", "a.tif", "-o", "out").exit_code == 0
+    assert np.abs(np.asarray(Image.open("out/a-preview.jpg"), float) - tonemap(radiance)).mean() < 3
+    assert read_radiance("a.tif").tags.white_luminance == pytest.approx(87 / DAY.exposure)

@@ -13,7 +13,7 @@ from hdrmerge.errors import InputError
 from hdrmerge.read.folder import list_photos
 from hdrmerge.read.frames import read_frames
 from hdrmerge.read.radiance import read_radiance
-from hdrmerge.shots import Sidecar
+from hdrmerge.shots import Sidecar, middle_index
 
 GAMMA = 2.2  # of the frames
 _TRUTH = "HDRImg.hdr"
@@ -55,7 +55,7 @@ def read_scene(folder: str | Path) -> KalantariScene:
     if len(paths) < 2:
         raise InputError(f"{folder} has fewer than two TIFF frames. Copy the scene again.")
     shots = read_frames(paths)
-    stops, middle = _stops(folder, shots.sidecar), (len(paths) - 1) // 2
+    stops, middle = _stops(folder, shots.sidecar), middle_index(len(paths))
     frames = tuple(
         replace(frame, stops=float(stop - stops[middle]), source="exposure.txt")
         for frame, stop in zip(shots.frames, stops, strict=True)

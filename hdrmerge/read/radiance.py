@@ -1,4 +1,4 @@
-"""A finished HDR picture, read back from .exr or .hdr."""
+"""A finished HDR picture, read back from .exr, .hdr or floating-point TIFF."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +10,7 @@ from hdrmerge.arrays import Floats, Matrix
 from hdrmerge.errors import InputError
 from hdrmerge.radiance import Radiance
 from hdrmerge.read.faults import reading
-from hdrmerge.read.formats import format_of, read_header
+from hdrmerge.read.formats import decode, format_of, read_header
 from hdrmerge.read.pixels import three_channels
 
 _BRIGHTEST = 1e30  # leaves room for a colour conversion within float32
@@ -32,7 +32,9 @@ def read_radiance(path: str | Path) -> Radiance:
             header = read_header(path)
             pixels = _finite_rec709(exr.decode(path), header.to_rec709)
             return Radiance(pixels, header.tags, equirectangular=exr.is_equirectangular(path))
-    raise InputError(f"{path} is not an HDR picture. Give an .exr or .hdr file.")
+        if name == "tiff" and (header := read_header(path)).kind == "floating-point":
+            return Radiance(_finite_rec709(decode(header), header.to_rec709), header.tags)
+    raise InputError(f"{path} is not an HDR picture. Give an .exr, .hdr or linear 32-bit .tif.")
 
 
 def _finite_rec709(pixels: Floats, to_rec709: Matrix | None) -> Floats:

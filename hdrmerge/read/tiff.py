@@ -1,5 +1,6 @@
 """TIFF, of integers or floats. The first page is the picture."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from tifffile import COMPRESSION, PHOTOMETRIC, TiffPage
 
 from hdrmerge.errors import InputError
-from hdrmerge.read.exif import Exif, read_exif, to_tags
+from hdrmerge.read.exif import LUMINANCE, Exif, read_exif, to_tags, within
 from hdrmerge.read.faults import damaged
 from hdrmerge.read.header import Header, Kind
 from hdrmerge.read.pixels import widen
@@ -25,11 +26,13 @@ def describe(path: Path) -> Header:
         _check(path, page)
         exif = _big_tiff_tags(page) if file.is_bigtiff else _exif(path)
         icc, xmp = (_bytes(page, name) for name in ("InterColorProfile", "XMP"))
+        white = within(page.tags.valueof("StoNits"), LUMINANCE)
+    tags = replace(to_tags(exif, xmp), white_luminance=white)
     floats = page.dtype is not None and page.dtype.kind == "f"
     kind: Kind = "floating-point" if floats and is_linear(icc) else "ordinary"
     bits = 32 if floats else 8 if page.bitspersample == 8 else 16
     size = int(page.imagewidth), int(page.imagelength)
-    return Header(path, *size, to_tags(exif, xmp), kind, bits, stated_primaries(icc, exif))
+    return Header(path, *size, tags, kind, bits, stated_primaries(icc, exif))
 
 
 def decode(path: Path) -> NDArray[Any]:

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from hdrmerge.arrays import Floats
 from hdrmerge.bracket import Bracket, Frame, proxy_factor, shrink
 from hdrmerge.calibration.response import Response
+from hdrmerge.shots import middle_index
 from hdrmerge.synthesis import motion
 from hdrmerge.synthesis.backdrop import LUMINANCE, make_backdrop
 from hdrmerge.synthesis.camera import Camera, miscalibrate
@@ -44,7 +45,7 @@ class Scene:
 def synthesise(library: Library, rng: Generator, height: int, width: int) -> Scene:
     """Make a scene at random. The same library and state of `rng` give the same scene."""
     stops = _exposures(rng)
-    reference = (len(stops) - 1) // 2
+    reference = middle_index(len(stops))
     camera = Camera.random(rng, grey=rng.random() < GREY_SHARE)
     moments = list(_render(library, rng, stops, height, width))
     if camera.grey:
@@ -68,7 +69,7 @@ def _exposures(rng: Generator) -> Floats:
     if rng.random() < 0.25:
         steps = np.clip(steps + rng.uniform(-1, 1, count - 1), 1, 4)
     stops = np.append(0, steps.cumsum()) * min(1, WIDEST_SPAN / steps.sum())
-    return stops - stops[(count - 1) // 2]
+    return stops - stops[middle_index(count)]
 
 
 def _render(
@@ -78,7 +79,7 @@ def _render(
     soft, still = rng.random() < SOFT_SHARE, rng.random() < STILL_SHARE
     backdrop = make_backdrop(library, rng, height, width, soft)
     np.minimum(backdrop, HEADROOM * 2 ** -float(stops[0]), out=backdrop)
-    times = motion.shooting_times(rng, len(stops), (len(stops) - 1) // 2)
+    times = motion.shooting_times(rng, len(stops), middle_index(len(stops)))
     sprites = make_sprites(library, rng, backdrop, times * (not still))
     if still:
         for sprite in sprites[: rng.integers(len(sprites))]:

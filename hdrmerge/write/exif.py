@@ -50,7 +50,7 @@ def exif_block(metadata: Metadata, height: int, width: int) -> bytes:
         Base.ExifImageHeight: height,
         Base.DateTimeOriginal: metadata.date,
         Base.OffsetTimeOriginal: None if offset is None else _time_zone(offset),
-        Base.LensModel: tags.lens.encode(),
+        Base.LensModel: tags.lens,  # Pillow would write bytes here as numbers.
         Base.FocalLength: _rational(tags.focal_length_mm),
         Base.ExposureTime: _rational(tags.seconds),
         Base.FNumber: _rational(tags.f_number),

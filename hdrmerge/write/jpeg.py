@@ -5,6 +5,7 @@ import struct
 import imagecodecs
 
 from hdrmerge.arrays import Codes
+from hdrmerge.write.profiles import srgb_profile
 
 LONGEST_SIDE = 65500  # libjpeg's limit
 APP1, APP2 = 0xE1, 0xE2
@@ -22,7 +23,7 @@ def xmp_segment(packet: bytes) -> bytes:
 
 def srgb_header(exif: bytes, packet: bytes) -> bytes:
     """Return the segments that describe a picture."""
-    profile = b"ICC_PROFILE\0\1\1" + imagecodecs.cms_profile("srgb")  # part 1 of 1
+    profile = b"ICC_PROFILE\0\1\1" + srgb_profile()  # part 1 of 1
     return segment(APP1, exif) + xmp_segment(packet) + segment(APP2, profile)
 
 

@@ -7,10 +7,12 @@ import numpy as np
 from hdrmerge.arrays import Floats
 from hdrmerge.colour import luminance_weights
 from hdrmerge.radiance import Radiance
+from hdrmerge.shots import middle_index
 from hdrmerge.write.spaces import into_gamut
 
 _SAMPLES = 250_000  # pixels enough for any statistic of a picture's brightness
 _RANGE_PERCENTILES = (0.1, 99.99)  # The darkest pixels are noise; the brightest are small lamps.
+_FRAME_STOPS = 10  # Further than this below its clipping level, a frame is black.
 
 
 def sample(pixels: Floats) -> Floats:
@@ -21,10 +23,16 @@ def sample(pixels: Floats) -> Floats:
 
 
 def range_in_stops(radiance: Radiance) -> float:
-    """Return the span of luminance, leaving out black pixels and the very ends."""
+    """Return the span of luminance, leaving out the very ends and what no frame recorded."""
     luminance = sample(radiance.pixels) @ luminance_weights()
-    lit = luminance[luminance > 0]
+    lit = luminance[luminance > _least_recorded(radiance)]
     if not lit.size:
         return 0.0
     darkest, brightest = np.log2(np.percentile(lit, _RANGE_PERCENTILES))
     return float(brightest - darkest)
+
+
+def _least_recorded(radiance: Radiance) -> float:
+    """Return the level that is black even in the brightest frame; 0 if the frames are unknown."""
+    stops = [frame.stops for frame in radiance.frames]
+    return 2 ** (stops[middle_index(len(stops))] - stops[-1] - _FRAME_STOPS) if stops else 0

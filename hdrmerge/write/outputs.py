@@ -33,7 +33,10 @@ def format_of(path: Path, formats: tuple[str, ...]) -> str:
     found = _FORMATS.get(path.suffix.lower())
     if found is None or found not in formats:
         suffixes = ", ".join(SUFFIXES[name] for name in formats)
-        raise UsageError(f"{path}: the suffix chooses the format. Use one of {suffixes}.")
+        raise UsageError(
+            f"{path}: the suffix chooses the format. Use one of {suffixes}"
+            + ("." if path.suffix else "; or, if a folder is meant, create it first.")
+        )
     return found
 
 

@@ -29,12 +29,17 @@ _HUE_HELD = 0.5
 _BLEED = 0.5  # so that a red sun or lamp is brighter than the yellow glow around it
 
 # All in stops.
-_HIGHLIGHTS_SHOWN = 2.05  # above mid-grey: bright, but still in colour
+_HIGHLIGHTS_SHOWN = 1.75  # above mid-grey: bright, but still in colour
 _BRIGHTEST_HELD = 8.0  # Above this are the sun and lamps,
 _LAMP_SLOPE = 0.22  # which go on rising at this rate, to pure white.
 _SHADOWS_SHOWN = 1.2  # Below the key by more than this, shadows are lifted
 _LIFT_SHARE, _MOST_LIFT = 0.8, 1.8  # by this share of the rest, up to a limit.
 _LIFT_FULL, _LIFT_GONE = 3.7, 8.0  # below mid-grey; deeper still, black stays black
+
+# The curve's shoulder halves the contrast of snow, clouds and views. This share of their detail is
+# added back, fading in between these stops above mid-grey. More would draw halos.
+_DETAIL_ADDED, _SHOULDER_STOPS = 0.4, (0.3, 1.6)
+_LARGEST_DETAIL = 1.0  # stops; what differs more from its surround is an edge
 
 _GLOBAL_STRENGTH = 0.7  # Compressing pixel by pixel flattens detail, so there is less of it.
 _LEAST_SLOPE = 0.1  # of output against input at any one place, so that no gradient reverses
@@ -56,7 +61,8 @@ def photographic_tone(radiance: Radiance, options: OutputOptions) -> Tone:
         exposure = reading.exposure + brightness
         if options.look == "natural":
             surround = surround_levels(levels + exposure, radiance.equirectangular)
-            gains = _never_reversing(_compression(surround, reading))
+            gains = _compression(surround, reading)
+            gains = _never_reversing(gains + _highlight_detail(surround, gains))
         else:
             gains = np.tile(_GLOBAL_STRENGTH * _compression(LEVELS, reading), (2, 2, 1))
         return Tone(exposure, _camera_curve, _WHITE, gains, _HUE_HELD, _BLEED)
@@ -77,6 +83,12 @@ def _compression(levels: Floats, reading: Reading) -> Floats:
     lift = np.clip(_LIFT_SHARE * (reading.shadows - _SHADOWS_SHOWN), 0, _MOST_LIFT)
     lifted = np.sin(np.interp(below, (0, _LIFT_FULL, _LIFT_GONE), (0, np.pi / 2, np.pi)))
     return np.interp(levels, LEVELS, shown - above + lift * np.abs(lifted) ** 1.5)
+
+
+def _highlight_detail(surround: Floats, gains: Floats) -> Floats:
+    """Return the stops that set bright pixels further apart from their surround."""
+    share = np.interp(surround + gains - MID_GREY, _SHOULDER_STOPS, (0, _DETAIL_ADDED))
+    return share * np.clip(LEVELS - surround, -_LARGEST_DETAIL, _LARGEST_DETAIL)
 
 
 def _never_reversing(gains: Floats) -> Floats:

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-import imagecodecs
 from PIL import Image, PngImagePlugin
 
 from hdrmerge.arrays import Codes
@@ -20,6 +19,7 @@ from hdrmerge.write.metadata import Metadata
 from hdrmerge.write.options import OutputOptions
 from hdrmerge.write.outputs import PICTURE_FORMATS, format_of
 from hdrmerge.write.photographic import photographic_tone
+from hdrmerge.write.profiles import srgb_profile
 from hdrmerge.write.xmp import xmp_packet, xmp_properties
 
 
@@ -64,5 +64,5 @@ def write_png(stream: BinaryIO, picture: Codes, metadata: Metadata) -> None:
         compress_level=3,  # nearly the size of the default, in a third of the time
         pnginfo=texts,
         exif=exif_block(metadata, *picture.shape[:2]),
-        icc_profile=imagecodecs.cms_profile("srgb"),
+        icc_profile=srgb_profile(),
     )

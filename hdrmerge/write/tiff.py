@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-import imagecodecs
 import numpy as np
 import tifffile
 
@@ -12,6 +11,7 @@ from hdrmerge.colour import Primaries
 from hdrmerge.tags import SOFTWARE
 from hdrmerge.write.exif import tiff_text
 from hdrmerge.write.metadata import Metadata
+from hdrmerge.write.profiles import linear_profile, srgb_profile
 from hdrmerge.write.spaces import convert
 from hdrmerge.write.strips import strips
 from hdrmerge.write.xmp import xmp_packet, xmp_properties
@@ -23,9 +23,6 @@ _STONITS_TAG = 37439  # cd/m2 of a sample of 1.0
 def write_float_tiff(
     stream: BinaryIO, pixels: Floats, metadata: Metadata, primaries: Primaries
 ) -> None:
-    profile = imagecodecs.cms_profile(
-        "rgb", whitepoint=primaries.white, primaries=primaries.flat[:6], gamma=1.0
-    )
     white = metadata.white_luminance
     _write(
         stream,
@@ -33,14 +30,14 @@ def write_float_tiff(
         (convert(pixels[rows], primaries).tobytes() for rows in strips(pixels)),
         metadata,
         [(_STONITS_TAG, "d", 1, white, True)] if white else [],
-        iccprofile=profile,
+        iccprofile=linear_profile(primaries),
         description=metadata.units,
     )
 
 
 def write_picture_tiff(stream: BinaryIO, picture: Codes, metadata: Metadata) -> None:
     data = (picture[rows].tobytes() for rows in strips(picture))
-    _write(stream, picture, data, metadata, [], iccprofile=imagecodecs.cms_profile("srgb"))
+    _write(stream, picture, data, metadata, [], iccprofile=srgb_profile())
 
 
 def _write(
