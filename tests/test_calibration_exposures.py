@@ -119,7 +119,7 @@ def test_the_users_values_stand_against_the_pixels_with_a_warning():
         ({"stops": [0, 200, 400]}, "span 400 stops"),
         ({"stops": [0, 2, 4], "times": [1, 4, 16]}, "Use one of them"),
         ({"reference": "9.jpg"}, "Choose from 0.jpg"),
-        ({"reference": 3}, "not one of the frames"),
+        ({"reference": 3}, "outside the bracket, which has 3 frames"),
         ({"response": "gamma:0"}, "gamma:2.2"),
         ({"response": "sgrb"}, "srgb"),
     ],
@@ -178,14 +178,15 @@ def test_the_user_chooses_the_reference(reference):
     assert bracket.frames[1].stops == 0
 
 
-@pytest.mark.parametrize(("cropped", "whole"), [("256", True), ("100", False)])
+@pytest.mark.parametrize(("cropped", "whole"), [("256", True), (None, True), ("100", False)])
 def test_gpano_tags_mark_a_full_panorama(cropped, whole):
     gpano = {
         "ProjectionType": "equirectangular",
         "FullPanoWidthPixels": "256",
         "CroppedAreaImageWidthPixels": cropped,
     }
-    assert arranged(THREE, [Tags(gpano=tuple(gpano.items()))] * 3).equirectangular == whole
+    tags = Tags(gpano=tuple((name, text) for name, text in gpano.items() if text))
+    assert arranged(THREE, [tags] * 3).equirectangular == whole
 
 
 @pytest.mark.parametrize("tags", [None, [1 / 60] * 3, times([-2, 0, 2])])

@@ -178,3 +178,21 @@ def test_calibrate_refuses_and_writes_nothing(hdrmerge, tmp_path, arguments, cod
     result = hdrmerge("calibrate", *arguments)
     assert (result.exit_code, message in result.stderr) == (code, True)
     assert [path.name for path in tmp_path.iterdir()] == ["a"]
+
+
+def test_halves_that_give_different_curves_are_reported():
+    stops = np.arange(-4.0, 4)
+    assert fit_camera([bracket_of(stops[:5])]).halves is None
+    steady = fit_camera([bracket_of(stops)])
+    assert (steady.halves < 0.02, steady.warnings) == (True, ())
+    pictures = photograph(stops)
+    pictures[::2] = photograph(stops[::2], Response(FILMIC.samples**1.05))
+    unsteady = fit_camera([arrange(shots_of(pictures, times(stops)), Options())])
+    assert unsteady.halves > 0.03
+    assert "The odd and the even frames" in unsteady.warnings[-1]
+
+
+def test_both_kinds_of_file_can_share_a_name(hdrmerge, tmp_path):
+    write_bracket(tmp_path / "room", [-3, -1, 1, 3])
+    for name in ("camera.json", "camera.rsp"):
+        assert hdrmerge("calibrate", "room", "-o", name).exit_code == 0

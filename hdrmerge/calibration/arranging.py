@@ -17,7 +17,7 @@ from hdrmerge.calibration.staircase import Staircase
 from hdrmerge.calibration.stated import stated_response
 from hdrmerge.errors import BracketError, UsageError
 from hdrmerge.options import Options
-from hdrmerge.shots import Shots
+from hdrmerge.shots import Shots, middle_index
 
 _CLIPPED = 0.98  # of the top code: JPEG and some cameras leave clipped areas a little below it
 
@@ -38,11 +38,6 @@ def arrange(shots: Shots, options: Options) -> Bracket:
         reference = [stairs.order[rank] for rank in ranks].index(position)
     spherical = options.equirectangular or _is_equirectangular(frames[reference])
     return Bracket(tuple(frames), reference, spherical, (*shots.warnings, *warnings))
-
-
-def middle_index(count: int) -> int:
-    """Return the position of the middle exposure: the darker of two middles."""
-    return (count - 1) // 2
 
 
 def _exposures(
@@ -75,11 +70,15 @@ def _clipped_share(frame: Frame) -> float:
 def _position_of(reference: str | int, frames: Sequence[Frame]) -> int:
     """Find the frame that --reference means: by position, by path or by its base name."""
     if isinstance(reference, int):
-        found = [reference] if 0 <= reference < len(frames) else []
-    else:
-        paths = [Path(frame.name) for frame in frames]
-        found = [i for i, path in enumerate(paths) if path.resolve() == Path(reference).resolve()]
-        found = found or [i for i, path in enumerate(paths) if path.name == reference]
+        if not 0 <= reference < len(frames):  # Not echoed: the command line counts from 1.
+            raise UsageError(
+                f"--reference is outside the bracket, which has {len(frames)} frames. "
+                "Give one of their names or positions."
+            )
+        return reference
+    paths = [Path(frame.name) for frame in frames]
+    found = [i for i, path in enumerate(paths) if path.resolve() == Path(reference).resolve()]
+    found = found or [i for i, path in enumerate(paths) if path.name == reference]
     if len(found) != 1:
         names = ", ".join(Path(frame.name).name for frame in frames)
         raise UsageError(f"--reference {reference} is not one of the frames. Choose from {names}.")
@@ -89,5 +88,6 @@ def _position_of(reference: str | int, frames: Sequence[Frame]) -> int:
 def _is_equirectangular(frame: Frame) -> bool:
     """Tell whether GPano tags say that the picture goes all the way round."""
     pano = dict(frame.tags.gpano)
-    whole = pano.get("FullPanoWidthPixels") == pano.get("CroppedAreaImageWidthPixels")
+    widths = {pano.get("FullPanoWidthPixels"), pano.get("CroppedAreaImageWidthPixels")}
+    whole = len(widths - {None}) < 2
     return whole and pano.get("ProjectionType", "").lower() == "equirectangular"

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from hdrmerge.arrays import Floats
-from hdrmerge.bracket import Bracket
+from hdrmerge.bracket import Bracket, Frame
 from hdrmerge.calibration.corrections import corrected
 from hdrmerge.calibration.equations import POOR_RESIDUAL, Equations
 from hdrmerge.calibration.polynomial import fit_polynomial
 from hdrmerge.calibration.response import TRUSTED_CODES, TYPICAL, Response
 from hdrmerge.errors import BracketError
+from hdrmerge.read import natural_order
 
 _LEAST_SPAN = 1.25  # stops; over fewer, a shutter's small errors would decide the curve's contrast
+_LEAST_TO_HALVE = 6  # frames
+_REPEATABLE = 0.03  # stops between the curves of a bracket's halves
 
 
 @dataclass(frozen=True)
@@ -35,25 +39,31 @@ class Fit:
     channels: Floats  # its channel,
     residuals: Floats  # and the stops by which it disagrees
     warnings: tuple[str, ...] = ()
+    halves: float | None = None  # stops between the curves that odd and even frames give alone
 
 
 def fit_camera(brackets: Iterable[Bracket]) -> Fit:
     """Fit one response to aligned brackets of one camera. Only one is held in memory at a time."""
     kept: list[Bracket] = []
     equations: list[Equations] = []
+    odd_and_even: list[list[Equations]] = []
     for bracket in brackets:
         _check(bracket)
-        matched = Equations.of(bracket.frames, TYPICAL, hold_span=True)
-        kept.append(bracket := _without_pixels(bracket))
-        equations.append(replace(matched, frames=bracket.frames))
+        frames = bracket.frames
+        kept.append(replace(bracket, frames=_without_pixels(frames)))
+        equations.append(_equations(frames))
+        if len(frames) >= _LEAST_TO_HALVE:
+            odd_and_even.append([_equations(half) for half in _halves(frames)])
         camera = _one_camera(kept)
     if not kept:
         raise BracketError("There is no bracket to calibrate from. Give at least one folder.")
     polynomial, equations = fit_polynomial(equations)
     if not polynomial.determined:
         raise _undetermined(kept, equations)
-    response = replace(polynomial.response(min(e.matches.white for e in equations)), camera=camera)
-    return _report(response, polynomial.degree, kept, equations)
+    white = min(each.matches.white for each in equations)
+    response = replace(polynomial.response(white), camera=camera)
+    fit = _report(response, polynomial.degree, kept, equations)
+    return _with_halves(fit, odd_and_even, white) if odd_and_even else fit
 
 
 def _check(bracket: Bracket) -> None:
@@ -75,10 +85,19 @@ def _check(bracket: Bracket) -> None:
         )
 
 
-def _without_pixels(bracket: Bracket) -> Bracket:
+def _halves(frames: Sequence[Frame]) -> list[list[Frame]]:
+    """Return the odd and the even frames in name order, each half still from dark to bright."""
+    by_name = sorted(frames, key=lambda frame: natural_order(Path(frame.name)))
+    return [[frame for frame in frames if frame in by_name[first::2]] for first in (0, 1)]
+
+
+def _equations(frames: Sequence[Frame]) -> Equations:
+    return replace(Equations.of(frames, TYPICAL, hold_span=True), frames=_without_pixels(frames))
+
+
+def _without_pixels(frames: Sequence[Frame]) -> tuple[Frame, ...]:
     nothing = np.empty((0, 0, 3), np.uint8)
-    frames = tuple(replace(frame, pixels=nothing, proxy=nothing) for frame in bracket.frames)
-    return replace(bracket, frames=frames)
+    return tuple(replace(frame, pixels=nothing, proxy=nothing) for frame in frames)
 
 
 def _one_camera(brackets: Sequence[Bracket]) -> str:
@@ -125,6 +144,20 @@ def _report(
         np.concatenate([e.residuals(response) for e in equations]),
         tuple(dict.fromkeys(warnings)),
     )
+
+
+def _with_halves(fit: Fit, odd_and_even: Sequence[Sequence[Equations]], white: float) -> Fit:
+    """Fit the curve twice more, from disjoint frames. A small residual can hide a loose fit."""
+    odd, even = (fit_polynomial(half)[0] for half in zip(*odd_and_even, strict=True))
+    if not (odd.determined and even.determined):
+        return fit
+    distance = odd.response(white).distance(even.response(white))
+    doubt = (
+        f"The odd and the even frames give curves {distance:.3f} stops apart, so the response is "
+        "uncertain by about that. Add brackets of other scenes, and vary only the exposure time."
+    )
+    doubts = [doubt] if distance > _REPEATABLE else []
+    return replace(fit, halves=distance, warnings=(*fit.warnings, *doubts))
 
 
 def _fitted_frames(stated: Bracket, refined: Bracket) -> tuple[FittedFrame, ...]:

@@ -78,7 +78,7 @@ def _numbers(option: str, values: Sequence[float], count: int) -> Floats:
     if len(values) != count:
         raise UsageError(
             f"{option} has {len(values)} values for {count} frames. "
-            "Give one for each frame, in the order of their names."
+            "Give one for each frame, in the order of the files; a folder's go by name."
         )
     if not np.isfinite(values).all():
         raise UsageError(f"{option} has a value that is not a finite number. Correct it.")

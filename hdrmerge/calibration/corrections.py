@@ -6,9 +6,9 @@ import numpy as np
 
 from hdrmerge.arrays import Floats
 from hdrmerge.bracket import Bracket
-from hdrmerge.calibration.arranging import middle_index
 from hdrmerge.calibration.equations import CLEAN_RESIDUAL, Equations
 from hdrmerge.calibration.response import Response
+from hdrmerge.shots import middle_index
 
 _BOUND = 0.25  # stops by which a stated exposure may be refined; shutters err by half as much
 _NOTICEABLE_GAIN = 0.15  # stops beyond that bound, from which the user is told

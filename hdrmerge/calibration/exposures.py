@@ -64,8 +64,8 @@ def _refuse_one_exposure(frames: Sequence[Frame], tags: Sequence[Claim], stairs:
     tagged_alike = tags and np.ptp(tags[0].stops) < ONE_EXPOSURE
     if stairs.span < (_FLICKER if tagged_alike else ONE_EXPOSURE):
         raise BracketError(
-            f"{frames[0].name} to {frames[-1].name}: not a bracket, since all {len(frames)} frames "
-            "have the same exposure. Give frames of one scene from dark to bright."
+            f"{frames[0].name} to {frames[-1].name}: not a bracket, since the frames all have "
+            "the same exposure. Give frames of one scene from dark to bright."
         )
 
 
@@ -89,8 +89,8 @@ def _estimated(
 ) -> Exposed:
     reason = "The pixels contradict the" if tagged else "The frames lack"
     warnings = [
-        f"{reason} exposure tags, so the exposures are an estimate from the pixels and a typical "
-        "camera's curve. If you know them, give --times or --stops."
+        f"{reason} exposure tags, so the exposures are an estimate from the pixels. "
+        "If you know them, give --times or --stops."
     ]
     if sidecar:
         fault = sidecar.fault or "the pixels support its values neither as stops nor as seconds"

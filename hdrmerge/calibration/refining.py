@@ -34,7 +34,7 @@ def _self_calibrated(bracket: Bracket) -> tuple[Bracket, Response]:
 def _doubts(frame: Frame, name: str, response: Response, residual: float) -> list[str]:
     if frame.encoding:
         unused = f"--response {name} is not used: RAW and floating-point frames are linear already."
-        return [] if name in ("auto", "linear") else [unused]
+        return [] if name.lower() in ("auto", "linear") else [unused]
     doubts = []
     if frame.tags.camera and response.camera and frame.tags.camera != response.camera:
         doubts.append(

@@ -21,13 +21,14 @@ def stated_response(name: str, frame: Frame) -> Response | None:
 
 def named_response(name: str) -> Response | None:
     """Return the response that a value of --response names; None for auto."""
-    if name == "auto":
+    word = name.lower()
+    if word == "auto":
         return None
-    if name == "srgb":
+    if word == "srgb":
         return Response.of(srgb)
-    if name == "linear":
+    if word == "linear":
         return Response.of(gamma(1))
-    if name.startswith("gamma:"):
+    if word.startswith("gamma:"):
         return Response.of(gamma(_exponent(name)))
     if Path(name).suffix.lower() in SUFFIXES:
         return read_response(Path(name))
@@ -39,7 +40,7 @@ def named_response(name: str) -> Response | None:
 def _exponent(name: str) -> float:
     low, high = _GAMMA_RANGE
     try:
-        exponent = float(name.removeprefix("gamma:"))
+        exponent = float(name.partition(":")[2])
     except ValueError:
         exponent = 0
     if not low <= exponent <= high:
