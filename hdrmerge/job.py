@@ -1,6 +1,6 @@
 """One bracket from files to files, as `merge` and `batch` both run it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hdrmerge import write
@@ -61,5 +61,18 @@ class Job:
         """Merge the bracket and write all its outputs, or none."""
         from hdrmerge import pipeline  # Slow to import, and planning a job does not need it.
 
+        self._check_absolute()
         radiance = pipeline.merge(self.folder or self.files, self.options)
         return Report.of(radiance, write.save(radiance, self.output, self.output_options))
+
+    def _check_absolute(self) -> None:
+        """Refuse from the headers what `save` would refuse only after the merge."""
+        from hdrmerge.read import read_header
+        from hdrmerge.write.photometry import check_exposure_tags
+
+        wanted = self.output_options
+        if wanted.absolute and wanted.luminance_factor is None and self.files:
+            tags = {str(path): read_header(path).tags for path in self.files}
+            if times := self.options.times:
+                tags = {name: replace(own, seconds=times[0]) for name, own in tags.items()}
+            check_exposure_tags(tags)

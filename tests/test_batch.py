@@ -226,3 +226,16 @@ def test_two_batches_do_not_share_a_folder(batch, card, tmp_path):
     with Store(tmp_path / "out").opened():
         assert batch()[0] == 5
     assert "Another batch" in batch.errors
+
+
+def test_jpegs_can_be_added_beside_finished_results(batch, card):
+    for status in ("merged", "skipped"):
+        assert batch() == (0, status, status)
+        assert batch("--format", "jpg") == (0, status, status)
+
+
+@pytest.mark.parametrize("method", ["mrf", "ahdrnet"])
+def test_masks_are_written_and_count_as_finished(batch, card, tmp_path, method):
+    for status in ("merged", "skipped"):
+        assert batch("--masks", "--method", method) == (0, status, status)
+    assert (tmp_path / "out" / f"{FIRST}-masks.png").is_file()

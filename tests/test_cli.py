@@ -86,3 +86,9 @@ def test_a_terminal_gets_bars_and_kill_acts_as_ctrl_c(start_hdrmerge, room, tmp_
     assert [path.name for path in tmp_path.iterdir()] == ["room"]
     os.close(screen)
     os.close(terminal)
+
+
+def test_ctrl_c_while_the_program_loads_gives_no_traceback(tmp_path, start_hdrmerge):
+    (tmp_path / "click.py").write_text("raise KeyboardInterrupt")  # The first slow import.
+    process = start_hdrmerge("--version")
+    assert (process.stderr.read(), process.wait()) == ("", exits.INTERRUPTED)

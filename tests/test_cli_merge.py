@@ -7,6 +7,7 @@ import pytest
 from cards import Card
 from scenes import make_bracket
 
+from hdrmerge import pipeline
 from hdrmerge.job import Job
 
 
@@ -64,7 +65,11 @@ def test_the_reference_is_a_file_or_a_position(hdrmerge, room, reference):
         (["room", "--times", "1/0,1,2"], 2, "not a list of numbers"),
         (["room", "--stops", "nan,0,2"], 2, "not a list of numbers"),
         (["room", "--stops", "-2,,2"], 2, "not a list of numbers"),
-        (["room", "--reference", "4"], 2, "--reference"),
+        (["room", "--reference", "4"], 2, "--reference is outside the bracket"),
+        (["room", "--reference", "0"], 2, "--reference is outside the bracket"),
+        (["room", "--weights", "full"], 2, "Add --method ahdrnet"),
+        (["room", "--masks", "--method", "static"], 2, "no masks"),
+        (["room", "-o", "new/"], 2, "if a folder is meant, create it"),
         (["room", "-o", "room.gif"], 2, ".exr"),
         (["room", "-o", "absent/room.exr"], 5, "does not exist"),
         (["room", "-o", "room/IMG_0002.JPG", "--overwrite"], 5, "never replaced"),
@@ -95,9 +100,10 @@ def test_a_repeating_sequence_is_pointed_to_batch(hdrmerge, tmp_path, second, sc
     card = Card(tmp_path / "two")
     card.shoot((0, -2, 2), scene=1)
     card.shoot(second, scene=scene, wait=0)
-    result = hdrmerge("merge", "two")
-    assert result.exit_code == 4
-    assert "IMG_0004.JPG. Use `hdrmerge batch two -o OUT`" in result.stderr
+    for command in ("merge", "inspect"):
+        result = hdrmerge(command, "two")
+        assert result.exit_code == 4
+        assert "IMG_0004.JPG. Use `hdrmerge batch two -o OUT`" in result.stderr
 
 
 def test_other_scenes_are_pointed_to_batch(hdrmerge, tmp_path):
@@ -107,3 +113,16 @@ def test_other_scenes_are_pointed_to_batch(hdrmerge, tmp_path):
     result = hdrmerge("merge", "two")
     assert result.exit_code == 4
     assert "hdrmerge batch" in result.stderr
+
+
+def test_absolute_without_tags_is_refused_before_any_work(hdrmerge, tmp_path, monkeypatch):
+    make_bracket(size=(72, 96)).write(tmp_path / "bare", exif=False)
+    monkeypatch.delattr(pipeline, "merge")
+    for times, missing in ([], "exposure time or ISO"), (["--times", "1,4,16"], "ISO or aperture"):
+        result = hdrmerge("merge", "bare", "--absolute", *times)
+        assert result.exit_code == 2
+        assert f"has no usable {missing}" in result.stderr
+
+
+def test_a_curves_name_may_have_capitals(hdrmerge, room):
+    assert hdrmerge("merge", "room", "--response", "sRGB").exit_code == 0

@@ -1,13 +1,17 @@
 """Which photos of a roll form brackets."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from hdrmerge.batch import ladders
 from hdrmerge.batch.series import find_series
+from hdrmerge.batch.survey import Roll
 from hdrmerge.batch.timeline import Shot, possible_orders, span, without_wrong_clock
 from hdrmerge.batch.viewer import Blind, Viewer
+from hdrmerge.errors import BracketError
+from hdrmerge.options import Options
 from hdrmerge.read import Header
 from hdrmerge.read.limits import MAX_FRAMES
 
@@ -40,6 +44,19 @@ def repeated_sequences(photos: Sequence[Header]) -> list[Group]:
         for series in find_series(_in_order(stream), Blind(), lenient=True)
         if span(series.shots) > _LEAST_SPAN
     ]
+
+
+def refuse_several_brackets(roll: Roll, options: Options) -> None:
+    """Refuse a folder that is to be merged as one, if its exposure sequence repeats."""
+    if options.times or options.stops:  # The user's exposures outrank the tags.
+        return
+    if len(sequences := repeated_sequences(list(roll.headers.values()))) > 1:
+        folder, (first, second) = roll.folders[0], (paths[0].name for paths in sequences[:2])
+        raise BracketError(
+            f"{folder} holds {len(sequences)} brackets: one starts at {first}, and another at "
+            f"{second}. Use `hdrmerge batch {shlex.quote(str(folder))} -o OUT`, "
+            "or name the files of one bracket."
+        )
 
 
 def _is_one_bracket(photos: Sequence[Header], viewer: Viewer) -> bool:

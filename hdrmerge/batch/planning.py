@@ -11,12 +11,12 @@ from hdrmerge.batch.grouping import Group, group
 from hdrmerge.batch.naming import Names, places_of
 from hdrmerge.batch.request import Request
 from hdrmerge.batch.survey import Roll, survey
-from hdrmerge.calibration.arranging import middle_index
 from hdrmerge.errors import InputError
 from hdrmerge.job import Job, bracket_name, folder_name
 from hdrmerge.read import memory_needed
 from hdrmerge.read.faults import reading
 from hdrmerge.report import Exposure, names_of
+from hdrmerge.shots import middle_index
 
 
 def plan(request: Request) -> list[Task | Entry]:

@@ -113,7 +113,7 @@ def _settings(job: Job) -> dict[str, Any]:
         for name, value in asdict(options).items()
         if name not in _WITHOUT_EFFECT and value != getattr(type(options), name)
     }
-    return dict(json.loads(json.dumps(chosen)), format=job.output.suffix)
+    return dict(json.loads(json.dumps(chosen)))  # as it will be read back
 
 
 def _digest(path: Path) -> str:

@@ -115,7 +115,8 @@ class Store:
             draft.replace(path)
 
     def _record_path(self, task: Task) -> Path:
-        key = hashlib.sha256(os.fsencode(task.planned.name)).hexdigest()[:32]
+        result = task.planned.name + task.job.output.suffix  # JPEGs may be added beside EXRs.
+        key = hashlib.sha256(os.fsencode(result)).hexdigest()[:32]
         return self._own / "records" / f"{key}.json"
 
     @contextmanager

@@ -14,9 +14,10 @@ from hdrmerge.batch.entry import Entry
 from hdrmerge.batch.request import BatchOptions, Request
 from hdrmerge.cli import exits
 from hdrmerge.cli.console import printable
-from hdrmerge.cli.merge_options import PATH, merge_options
+from hdrmerge.cli.merge_options import merge_options
 from hdrmerge.cli.option_group import option_group
 from hdrmerge.cli.output_options import output_options
+from hdrmerge.cli.paths import PATH
 from hdrmerge.options import Options
 from hdrmerge.write import OutputOptions
 from hdrmerge.write.outputs import MERGE_FORMATS

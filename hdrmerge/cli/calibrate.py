@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from hdrmerge.cli.console import printable
-from hdrmerge.cli.merge_options import PATH
+from hdrmerge.cli.paths import PATH, is_folder
 from hdrmerge.errors import UsageError
 from hdrmerge.progress import track
 from hdrmerge.write import atomic
@@ -31,7 +31,7 @@ _NOTICEABLE_LOSS = 0.03  # stops between an .rsp's curve and the fitted one
     type=PATH,
     required=True,
     metavar="CAMERA.json",
-    help="The response file: our own .json, or hdrgen's .rsp. CAMERA-plot.png goes beside it.",
+    help="The response file: our own .json, or hdrgen's .rsp. A plot goes beside it.",
 )
 @click.option("--overwrite", is_flag=True, help="Replace the response file and its plot.")
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON in place of a table.")
@@ -48,8 +48,9 @@ def command(inputs: tuple[Path, ...], output: Path, overwrite: bool, as_json: bo
 
     if output.suffix.lower() not in files.SUFFIXES:
         raise UsageError(f"{output}: a response file ends in .json or .rsp. Change -o.")
-    plot = output.with_name(f"{output.stem}-plot.png")
-    folders = [path for path in inputs if path.is_dir()]
+    kind = "-rsp" if output.suffix.lower() == ".rsp" else ""  # Both kinds may share a folder.
+    plot = output.with_name(f"{output.stem}{kind}-plot.png")
+    folders = [path for path in inputs if is_folder(path)]
     loose = [path for path in inputs if path not in folders]
     photos = loose + [photo for folder in folders for photo in list_photos(folder)]
     for path in (output, plot):
@@ -69,7 +70,8 @@ def command(inputs: tuple[Path, ...], output: Path, overwrite: bool, as_json: bo
         report = {"output": str(output), "plot": str(plot), "camera": fit.response.camera, **notes}
         frames = [[asdict(frame) for frame in bracket] for bracket in fit.brackets]
         table = saved.table(255).tolist()
-        click.echo(json.dumps(report | {"brackets": frames, "warnings": warnings, "table": table}))
+        report |= {"halves": fit.halves, "brackets": frames, "warnings": warnings, "table": table}
+        click.echo(json.dumps(report))
     else:
         click.echo(printable("\n".join(_summary(fit))))
     log.info("Wrote %s and %s.", output, plot)
@@ -89,6 +91,8 @@ def _summary(fit: "Fit") -> Iterator[str]:
     yield f"Camera:   {fit.response.camera or 'unknown'}"
     yield f"Degree:   {fit.degree}"
     yield f"Residual: {fit.residual:.3f} stops"
+    if fit.halves is not None:
+        yield f"Halves:   {fit.halves:.3f} stops between the curves of the odd and the even frames"
     for frames in fit.brackets:
         width = max(len("Frame"), *(len(frame.file) for frame in frames))
         yield f"\n{'Frame':{width}}   Stops  Stated ratio  Refined ratio"

@@ -9,6 +9,7 @@ import click
 
 from hdrmerge.cli.console import printable
 from hdrmerge.cli.merge_options import merge_options
+from hdrmerge.cli.paths import PATH
 from hdrmerge.errors import InputError
 from hdrmerge.options import Options
 from hdrmerge.progress import track
@@ -21,9 +22,7 @@ _NOT_OFFERED = ("response", "times", "stops", "reference", "equirectangular", "m
 
 
 @click.command("evaluate", short_help="Score a method on scenes that have a ground truth.")
-@click.argument(
-    "folders", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="SCENES..."
-)
+@click.argument("folders", nargs=-1, required=True, type=PATH, metavar="SCENES...")
 @merge_options
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON, not a table.")
 def command(folders: tuple[Path, ...], options: Options, as_json: bool) -> None:

@@ -10,6 +10,7 @@ import click
 
 from hdrmerge.cli.console import printable
 from hdrmerge.cli.merge_options import merge_options
+from hdrmerge.cli.paths import PATH, is_folder
 from hdrmerge.errors import BracketError
 from hdrmerge.options import Options
 from hdrmerge.tags import Tags
@@ -17,7 +18,6 @@ from hdrmerge.tags import Tags
 if TYPE_CHECKING:
     from hdrmerge.bracket import Bracket
 
-_PATH = click.Path(path_type=Path, readable=False)  # Reading explains what is wrong with a path.
 _HEADINGS = ("File", "Size", "Time", "Aperture", "ISO", "Stops", "From", "")
 _SOURCES = {"option": "the command line", "exif": "EXIF", "estimate": "pixels (an estimate)"}
 
@@ -61,7 +61,7 @@ class _Findings:
 
 
 @click.command("inspect", short_help="Show a bracket's frames and exposures, without merging.")
-@click.argument("inputs", nargs=-1, required=True, type=_PATH, metavar="FOLDER | FILE...")
+@click.argument("inputs", nargs=-1, required=True, type=PATH, metavar="FOLDER | FILE...")
 @merge_options
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON in place of a table.")
 def command(inputs: tuple[Path, ...], options: Options, as_json: bool) -> None:
@@ -70,15 +70,19 @@ def command(inputs: tuple[Path, ...], options: Options, as_json: bool) -> None:
     It takes the options of `merge`, to show what a merge with them would use. Photographs that are
     not a bracket are listed with their tags, and the reason follows.
     """
+    from hdrmerge.batch.grouping import refuse_several_brackets
+    from hdrmerge.batch.survey import read_roll
     from hdrmerge.calibration import arrange
     from hdrmerge.read import list_photos, read_frames
 
-    folder = inputs[0] if len(inputs) == 1 and inputs[0].is_dir() else None
+    folder = inputs[0] if len(inputs) == 1 and is_folder(inputs[0]) else None
     show = _print_json if as_json else _print_table
     if len(inputs) == 1 and not folder:
         show(_of_files(list(inputs)))
         return
     try:
+        if folder:
+            refuse_several_brackets(read_roll([folder]), options)
         shots = read_frames(inputs)
         bracket = arrange(shots, options)
     except BracketError:

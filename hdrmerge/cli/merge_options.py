@@ -1,15 +1,12 @@
 """The options that shape a merge, shared by `merge` and `batch`."""
 
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 import click
 
 from hdrmerge.cli.option_group import option_group
 from hdrmerge.options import DEVICES, METHODS, Options
-
-PATH = click.Path(path_type=Path, readable=False)  # Reading explains what is wrong with a path.
 
 
 class _Numbers(click.ParamType):
@@ -68,7 +65,7 @@ merge_options = option_group(
     ),
     click.option(
         "--reference",
-        metavar="FILE",
+        metavar="FILE|N",
         callback=lambda _context, _option, text: (
             int(text) - 1 if text and text.isdecimal() else text
         ),
@@ -87,7 +84,9 @@ merge_options = option_group(
         is_flag=True,
         help="The frames are 360-degree panoramas, though they have no GPano tags.",
     ),
-    click.option("--masks", is_flag=True, help="Also write a picture of what mrf rejected."),
+    click.option(
+        "--masks", is_flag=True, help="Also write NAME-masks.png: what was rejected as movement."
+    ),
     click.option(
         "--device",
         type=click.Choice(DEVICES),
@@ -98,6 +97,7 @@ merge_options = option_group(
     click.option(
         "--weights",
         metavar="NAME|FILE",
-        help="The weights for ahdrnet. [default: those installed with hdrmerge]",
+        help="The weights for ahdrnet: compact, full or a file. "
+        "[default: compact on a CPU, full on a GPU]",
     ),
 )
