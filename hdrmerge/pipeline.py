@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from hdrmerge import calibration
 from hdrmerge.bracket import Bracket
 from hdrmerge.merging.align import align
-from hdrmerge.merging.picture import draw_fields
 from hdrmerge.options import DEFAULTS, Options
 from hdrmerge.radiance import FrameUsed, Radiance
 from hdrmerge.read import Source, read_frames
+from hdrmerge.shots import middle_index
 
 if TYPE_CHECKING:
     from hdrmerge.methods import Method
@@ -27,12 +27,12 @@ def merge(source: Source, options: Options = DEFAULTS) -> Radiance:
     reference = bracket.reference
     return Radiance(
         pixels=method.render(stack),
-        tags=bracket.frames[(len(bracket.frames) - 1) // 2].tags,
+        tags=bracket.frames[middle_index(len(bracket.frames))].tags,
         method=options.method,
         reference=reference.name,
         frames=tuple(FrameUsed(f.name, f.stops - reference.stops) for f in bracket.frames),
         equirectangular=bracket.equirectangular,
-        masks=draw_fields(bracket, stack.motion) if options.masks else None,
+        masks=stack.picture_of_fields() if options.masks else None,
         warnings=bracket.warnings + stack.warnings(),
     )
 

@@ -16,7 +16,8 @@ from hdrmerge.batch.runner import Outcome
 from hdrmerge.read import memory_available
 
 _MEMORY_SHARE = 0.7  # of what is free: the needs are estimates, and the user has other programs
-_NETWORK_BYTES = 1e9  # what torch and its tiles add to a worker
+_NETWORK_BYTES = 1.5e9  # what torch and its tiles add to a worker
+_MOST_NETWORK_JOBS = 3  # They may share one GPU, where each takes over 2 GB.
 
 
 @contextmanager
@@ -33,8 +34,9 @@ def local_workers(tasks: Sequence[Task], jobs: int | None) -> Iterator["_Process
 
 def affordable_jobs(tasks: Sequence[Task], cores: int, memory: int) -> int:
     """Return how many of the largest task fit at once, and at least one."""
-    network = _NETWORK_BYTES if tasks[0].job.options.method == "ahdrnet" else 0
-    need = max(task.memory for task in tasks) + network
+    need: float = max(task.memory for task in tasks)
+    if tasks[0].job.options.method == "ahdrnet":
+        need, cores = need + _NETWORK_BYTES, min(cores, _MOST_NETWORK_JOBS)
     return max(1, min(cores, int(_MEMORY_SHARE * memory / need)))
 
 

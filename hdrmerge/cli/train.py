@@ -1,6 +1,7 @@
 """`hdrmerge train`."""
 
 import logging
+import math
 from pathlib import Path
 
 import click
@@ -78,6 +79,8 @@ def command(folders: tuple[Path, ...], output: Path, recipe: Recipe, overwrite: 
     """
     if not (recipe.minutes or recipe.steps):
         raise UsageError("Say how long to train, with --minutes or --steps.")
+    if recipe.minutes and not math.isfinite(recipe.minutes):
+        raise UsageError(f"--minutes {recipe.minutes} would never end. Give a number.")
     if recipe.crop and recipe.crop % 2:
         raise UsageError(f"--crop {recipe.crop} is odd. Give an even number.")
     if output.suffix != ".safetensors":

@@ -13,7 +13,10 @@ CELLS = 700  # One corner is tracked in each cell of a grid, so that no single o
 FEWEST_POINTS = 12  # Fewer agreeing points than this happen by chance.
 INLIER_PIXELS = 0.7  # How far, in proxy pixels, a point may lie from the camera's motion.
 UNMOVED_PIXELS = 0.2  # Below this shift, in full-size pixels, resampling harms more than it helps.
-CLEARLY_BETTER = 0.75  # A freer model must cut the residual to this share of the simpler one's.
+CLEARLY_BETTER = 0.75  # Motion must cut the residual to this share of a tripod's.
+FREE_GAIN = 0.97  # The same for a homography against a similarity, outliers counted in.
+WINDOW = 16, 16  # The patch that is tracked.
+SHADING = 41, 41  # What is wider than this is shading, not detail.
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ def _look_alike(dark: Codes, bright: Codes) -> tuple[Codes, Codes]:
     # Shading differs between frames (flare, vignetting), so only the detail is kept.
     first, second = (
         cv2.addWeighted(
-            cv2.GaussianBlur(grey, (3, 3), 0), gain, cv2.blur(grey, (41, 41)), -gain, 128
+            cv2.GaussianBlur(grey, (3, 3), 0), gain, cv2.blur(grey, SHADING), -gain, 128
         )
         for grey in greys
     )
@@ -118,11 +121,14 @@ def _track(first: Codes, second: Codes, corners: Floats, guess: Matrix, levels: 
         )
     stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.01)
     ends, found, error = cv2.calcOpticalFlowPyrLK(
-        first, second, corners, corners.copy(), winSize=(16, 16), maxLevel=levels, criteria=stop
+        first, second, corners, corners.copy(), winSize=WINDOW, maxLevel=levels, criteria=stop
     )
     ends = _transform(ends, guess)
     inside = ((ends > 4) & (ends < np.array(first.shape[::-1]) - 5)).all(axis=1)
-    keep = found.ravel().astype(bool) & inside & (error.ravel() < 25)
+    x, y = corners.astype(int).T
+    contrast = cv2.blur(cv2.absdiff(first, np.full_like(first, 128)), WINDOW)[y, x]
+    # Two patches of noise differ by more than their own contrast.
+    keep = found.ravel().astype(bool) & inside & (error.ravel() < 0.9 * contrast)
     return _Tracks(corners[keep], ends[keep])
 
 
@@ -162,10 +168,10 @@ def _fit(tracks: _Tracks) -> Matrix:
         inliers = residuals[residuals < INLIER_PIXELS]
         if len(inliers) < 2 * FEWEST_POINTS:
             return simple
-        best = residuals <= 2.5 * np.median(inliers)
+        best = residuals <= 2.5 * np.median(inliers)  # 99 % of Gaussian errors.
         polished, _ = cv2.findHomography(tracks.start[best], tracks.end[best])
         free = free if polished is None else polished
-    return free if _misfit(tracks, free) < 0.97 * _misfit(tracks, simple) else simple
+    return free if _misfit(tracks, free) < FREE_GAIN * _misfit(tracks, simple) else simple
 
 
 def _misfit(tracks: _Tracks, motion: Matrix) -> float:
@@ -187,7 +193,7 @@ def _has_moved(tracks: _Tracks, motion: Matrix, least_shift: float) -> bool:
     inliers = moved < INLIER_PIXELS
     shifts = np.linalg.norm(_transform(tracks.start, motion) - tracks.start, axis=1)
     # Points that stand exactly still are the scene, even if a large subject has more points.
-    anchored = ((still < INLIER_PIXELS / 3) & ~inliers).sum() > support / 2
+    anchored = ((still < INLIER_PIXELS / 3) & ~inliers).sum() > max(support / 4, FEWEST_POINTS)
     return bool(
         not anchored
         and np.percentile(shifts[inliers], 90) > least_shift

@@ -99,7 +99,8 @@ def _add(
 @lean_kernel
 def _overrule(sums: Floats, bound: Floats, by: np.float32) -> None:
     for c in range(3):
-        if bound[c] > FAR_FROM_CLIPPING * bound[3]:
+        still_stands = sums[c] < RINGING * bound[3] * sums[3 + c]
+        if still_stands and bound[c] > FAR_FROM_CLIPPING * bound[3]:
             sums[c] /= by
             sums[3 + c] /= by
 

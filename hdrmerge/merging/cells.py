@@ -4,8 +4,7 @@ import cv2
 import numpy as np
 
 from hdrmerge.arrays import Floats, Mask
-
-CELL = 2  # Proxy pixels on a side. The kernels in displacement.py are compiled with this value.
+from hdrmerge.merging.displacement import CELL
 
 
 def to_cells(picture: Floats) -> Floats:

@@ -18,10 +18,10 @@ from hdrmerge.parallel import thread_map
 
 def deghost(bracket: Bracket, sensors: Sequence[Sensor]) -> Motion:
     """Find where each frame shows what the reference shows."""
-    sides = [side for side in bracket.sides if side]
-    motions = thread_map(lambda side: _follow(bracket, sensors, side), sides, "Removing ghosts")
-    fields = {index: found for motion in motions for index, found in motion.fields.items()}
-    return Motion(fields, motions[0].fill)
+    darker, brighter = thread_map(
+        lambda side: _follow(bracket, sensors, side), bracket.sides, "Removing ghosts"
+    )
+    return Motion(darker.fields | brighter.fields, darker.fill)
 
 
 def _follow(bracket: Bracket, sensors: Sequence[Sensor], side: range) -> Motion:
@@ -29,6 +29,8 @@ def _follow(bracket: Bracket, sensors: Sequence[Sensor], side: range) -> Motion:
 
     The reference alone would not do: it says little about a frame that is many stops away.
     """
+    if not side:
+        return Motion({})
     reference = sensors[bracket.reference_index]
     blend = Blend(bracket.reference.proxy, reference)
     ceiling = np.full(bracket.reference.proxy.shape[:2], reference.ceiling, np.float32)
@@ -40,7 +42,7 @@ def _follow(bracket: Bracket, sensors: Sequence[Sensor], side: range) -> Motion:
         match = mrf.estimate(pair, mobile)
         fields = judge(match, pair.saturated, frame, guide.sensor.ceiling / sensor.ceiling)
         found[index], mobile = fields, match.mobile
-        if index == len(sensors) - 1:
+        if index == len(sensors) - 1:  # The brightest: nothing needs a further guide.
             return Motion(found)
         blend.add(displace_proxy(codes, fields), sensor, fields.trust)
         np.maximum(ceiling, ~fields.occluded * np.float32(sensor.ceiling), out=ceiling)

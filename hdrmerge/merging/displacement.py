@@ -6,9 +6,9 @@ import numpy as np
 
 from hdrmerge.arrays import Floats, Mask
 from hdrmerge.compiled import lean_kernel
-from hdrmerge.merging.cells import CELL
 from hdrmerge.merging.compare import Pair
 
+CELL = 2  # A square of this many proxy pixels a side shares one displacement.
 CHANNEL_WEIGHTS = np.array([0.33, 0.45, 0.22], np.float32)  # JPEG keeps green best.
 
 # Energies are squared errors, in units of the noise.
@@ -18,8 +18,8 @@ BREAK = np.float32(3)  # which it does at this many pixels, so that objects keep
 MOVING = np.float32(0.7)  # The price of any displacement: most of a scene stands still.
 GOOD_FIT = 1.5  # A cell that costs less is not refined.
 
-# Cameras turn overexposed colours white: a yellow lamp's blue clips too. So the guide's channels may
-# exceed the frame's by this many times what its highest channel exceeds the clipping level.
+# Cameras turn overexposed colours white: a yellow lamp's blue clips too. So the guide's channels
+# may exceed the frame's by this many times what its highest channel exceeds the clipping level.
 SPILL = np.float32(5)
 
 # Sub-pixel steps. A cell tries one in each sweep, and its neighbours try the others.

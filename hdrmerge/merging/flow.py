@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from hdrmerge.arrays import Floats
-from hdrmerge.merging.cells import CELL, to_cells
+from hdrmerge.merging.cells import to_cells
 from hdrmerge.merging.compare import Pair
+from hdrmerge.merging.displacement import CELL
 
 SMALLEST_SIDE = 48  # OpenCV's flow needs room for its patches.
 

@@ -8,7 +8,7 @@ import numpy as np
 from hdrmerge.arrays import Codes
 from hdrmerge.bracket import Bracket, Frame
 from hdrmerge.merging.fields import Fields, Motion
-from hdrmerge.merging.orientation import upright
+from hdrmerge.orientation import upright
 
 # Colours that stay apart for colour-blind eyes.
 LEGEND = {"occluded": (213, 94, 0), "displaced": (0, 114, 178), "saturated": (240, 228, 66)}

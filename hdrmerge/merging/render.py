@@ -6,9 +6,9 @@ import numpy as np
 from hdrmerge.arrays import Floats
 from hdrmerge.bracket import Frame
 from hdrmerge.memory import release_freed_memory
-from hdrmerge.merging.orientation import as_the_sensor_saw, upright
 from hdrmerge.merging.stack import Stack
 from hdrmerge.merging.tile import Tile
+from hdrmerge.orientation import as_the_sensor_saw, upright
 from hdrmerge.parallel import thread_map
 
 TILE_SHAPE = 192, 384  # The blend's sums for one tile stay in the processor's cache.

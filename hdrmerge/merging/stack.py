@@ -11,9 +11,10 @@ from hdrmerge.arrays import Codes, Floats
 from hdrmerge.bracket import Bracket
 from hdrmerge.calibration.response import Response
 from hdrmerge.merging.blend import Blend
-from hdrmerge.merging.cells import CELL
 from hdrmerge.merging.deghost import deghost
+from hdrmerge.merging.displacement import CELL
 from hdrmerge.merging.fields import Motion
+from hdrmerge.merging.picture import draw_fields
 from hdrmerge.merging.sensor import Sensor, sensors_of
 from hdrmerge.merging.tile import Tile
 from hdrmerge.merging.warp import coverage, sample, source_of
@@ -75,6 +76,9 @@ class Stack:
     def radiance(self, tile: Tile) -> Floats:
         """Return the classical merge of a tile, in the frames' own primaries."""
         return self.blend(self.layers(tile, self._bearing_on(tile)), tile).radiance()
+
+    def picture_of_fields(self) -> Codes:
+        return draw_fields(self.bracket, self.motion)
 
     def warnings(self) -> tuple[str, ...]:
         """Say how much is clipped even in the darkest frame."""

@@ -6,7 +6,7 @@ import numpy as np
 from hdrmerge.arrays import Codes, Floats, Matrix
 from hdrmerge.bracket import Frame
 from hdrmerge.compiled import lean_kernel
-from hdrmerge.merging.cells import CELL
+from hdrmerge.merging.displacement import CELL
 from hdrmerge.merging.fields import Fields
 from hdrmerge.merging.tile import Tile
 

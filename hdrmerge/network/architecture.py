@@ -15,6 +15,10 @@ class Architecture:
     head: str = "direct"  # It outputs the radiance, or a "correction" to the classical merge.
     authors_layout: bool = False  # Their released code: wider attention, leaky units, 1 x 1 fusion.
 
+    def __post_init__(self) -> None:
+        if self.shrink not in (1, 2) or not (0 < self.blocks <= 32 and 0 < self.layers <= 32):
+            raise ValueError("shrink is 1 or 2, and there are 1 to 32 blocks of 1 to 32 layers")
+
     @property
     def radius(self) -> int:
         """How far from a pixel the inputs that it depends on can lie; a multiple of `shrink`."""

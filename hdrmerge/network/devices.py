@@ -1,5 +1,8 @@
 """Where the network runs."""
 
+import importlib.util
+import shutil
+
 import cv2
 import torch
 
@@ -18,6 +21,12 @@ def choose_device(name: str) -> torch.device:
             "Use --device auto or cpu, or install a torch that is built for your GPU."
         )
     return torch.device(name)
+
+
+def can_compile(device: torch.device) -> bool:
+    """Whether Triton can build kernels for it: that takes a C compiler, and Ampere or later."""
+    tools = importlib.util.find_spec("triton") and (shutil.which("gcc") or shutil.which("clang"))
+    return device.type == "cuda" and bool(tools) and torch.cuda.get_device_capability() >= (8, 0)
 
 
 def describe(device: torch.device) -> str:

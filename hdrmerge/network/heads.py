@@ -10,8 +10,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from hdrmerge.colour import MU
+from hdrmerge.network.inputs import MOST_NOISE
+
 GAMMA = 2.2
-MU = 5000
 KNEE = 1e-3  # The radiance at which `compress` turns from linear to logarithmic.
 
 
@@ -87,7 +89,7 @@ HEADS: dict[str, Direct | Correction] = {"direct": Direct(), "correction": Corre
 def _streams(planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Return the radiance, noise and trust of the three streams."""
     radiance, noise, trust = planes[:, 3:].unflatten(1, (3, 5)).split([3, 1, 1], dim=2)
-    silent = (noise > 1e3) & (radiance == 0)  # Frames too dark to have any weight.
+    silent = (noise > MOST_NOISE / 2) & (radiance == 0)  # Frames too dark to have any weight.
     return torch.where(silent, planes[:, None, :3], radiance), noise, trust
 
 

@@ -43,7 +43,9 @@ def render(stack: Stack, runner: Runner) -> Floats:
         try:
             canvas.paint(tile, _radiance(stack, tile, plan, runner))
             return
-        except torch.OutOfMemoryError:
+        except RuntimeError as error:  # MPS has no class of its own for this.
+            if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
+                raise
             if max(tile.shape) <= SMALLEST_SIDE:
                 raise ResourceError(
                     f"{describe(runner.device)} has too little free memory for the network. "

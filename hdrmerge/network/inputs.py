@@ -13,6 +13,7 @@ from hdrmerge.merging.tile import Tile
 # The planes of an input: the classical merge, then five for each of three streams (the darker
 # frames, the reference, the brighter frames): R, G, B, their noise, and the MRF's trust.
 PLANES = 18
+COLOURS = 0, 3, 8, 13  # Where each R, G, B starts.
 LEAST_TRUST = np.float32(1e-3)  # The network also sees what the MRF rejected.
 MOST_NOISE = 1e4  # Stands for the infinite noise of a stream that has no weight.
 

@@ -18,6 +18,7 @@ SMALL_TILE_SHAPE = 384, 384  # For choosing parts of a large picture.
 CPU_WHOLE_PIXELS = 3_200_000
 CPU_PIXELS, CPU_SHARE = 1_500_000, 0.12
 CLIPPED_NEED = 10  # Motion counts this much more where the reference is clipped.
+MUCH_MOTION = 0.005  # As a share of the picture.
 FEATHER = 8  # Proxy pixels over which the network's part fades.
 
 
@@ -31,16 +32,16 @@ class Plan:
 
 
 def make_plan(stack: Stack, sparing: bool) -> Plan:
-    """Plan a correction: of every pixel if frames were resampled, else of what moves.
+    """Plan to correct what moves and, if that is much and frames were resampled, all the rest.
 
-    The still parts of a tripod bracket are measurements that a network can only guess at.
+    A still scene is a measurement, which a network can only guess at.
     """
     moved = _moved(stack)
     moving = _feather(grow(moved, 2 * FEATHER))
     if sparing and np.prod(stack.whole.shape) > CPU_WHOLE_PIXELS:
         return _sparing_plan(stack, moved, moving)
     hand_held = any(frame.homography is not None for frame in stack.bracket.frames)
-    strength = np.ones_like(moving) if hand_held else moving
+    strength = np.ones_like(moving) if hand_held and moved.mean() > MUCH_MOTION else moving
     tiles = stack.whole.split(*TILE_SHAPE)
     return Plan([tile for tile in tiles if tile.touches(strength, stack.factor)], moving, strength)
 
@@ -69,8 +70,9 @@ def _sparing_plan(stack: Stack, moved: Mask, moving: Floats) -> Plan:
 def _moved(stack: Stack) -> Mask:
     """Return where the MRF found an area, not just an edge, displaced or occluded."""
     moved = np.zeros(stack.bracket.reference.proxy.shape[:2], bool)
-    for fields in stack.motion.fields.values():
-        moved |= shave(fields.displaced_pixels | fields.occluded, 2)
+    for index, fields in stack.motion.fields.items():
+        _, covered = stack.bracket.frames[index].aligned_proxy()
+        moved |= shave((fields.displaced_pixels | fields.occluded) & covered, 2)
     return moved
 
 

@@ -1,8 +1,6 @@
 """A network on its device, ready to take tiles from several threads."""
 
 import functools
-import importlib.util
-import shutil
 import threading
 
 import numpy as np
@@ -12,7 +10,7 @@ from torch.nn import functional
 
 from hdrmerge.arrays import Floats
 from hdrmerge.network import weights
-from hdrmerge.network.devices import choose_device
+from hdrmerge.network.devices import can_compile, choose_device
 from hdrmerge.network.model import AHDRNet
 from hdrmerge.network.shipped import locate
 
@@ -26,7 +24,7 @@ class Runner:
         self._model = model.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._turn = threading.Lock()  # One tile at a time bounds the device's memory.
         self._uploads = torch.cuda.Stream() if device.type == "cuda" else None
-        if device.type == "cuda":
+        if can_compile(device):
             _fuse(self._model)
 
     def _upload(self, values: Floats) -> Tensor:
@@ -67,12 +65,6 @@ def _load(path: str, _modified: int, device: torch.device) -> Runner:
 
 
 def _fuse(model: AHDRNet) -> None:
-    """Use the Triton kernel, where Triton and the C compiler that it needs are installed."""
-    can_build = importlib.util.find_spec("triton") and (
-        shutil.which("gcc") or shutil.which("clang")
-    )
-    if not can_build or torch.cuda.get_device_capability() < (8, 0):
-        return
     from hdrmerge.network.fused import CHUNK, FusedDenseBlock
 
     if model.architecture.growth == CHUNK and model.architecture.channels % CHUNK == 0:

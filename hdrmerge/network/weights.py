@@ -17,7 +17,6 @@ from hdrmerge.network.shipped import locate
 
 FORMAT, VERSION = "hdrmerge-ahdrnet", 1
 TRAINING = "training/"  # A checkpoint is a weights file with more tensors, under this prefix.
-MOST_LAYERS = 1000
 
 _AUTHORS_NAMES = {
     "conv1": "encoder.0",
@@ -39,24 +38,26 @@ _AUTHORS_NAMES = {
 }
 
 
+class _Unusable(Exception):
+    """Why a file is no weights file."""
+
+
 def load(name: str) -> AHDRNet:
     """Return the network with shipped weights, or with those of a file, on the CPU."""
-    path = locate(name)
-    if path.suffix.lower() in (".pt", ".pth"):
-        return _build(path, Architecture(authors_layout=True), _read_authors(path))
-    return load_with_training(path)[0]
+    return read(locate(name), "Give a file that `hdrmerge train` wrote, or compact or full.")[0]
 
 
-def load_with_training(path: Path) -> tuple[AHDRNet, dict[str, Tensor], dict[str, str]]:
-    """Return the network of one of our files, the tensors of its training, and its notes."""
+def read(path: Path, fix: str) -> tuple[AHDRNet, dict[str, Tensor], dict[str, str]]:
+    """Return a file's network, the tensors of its training, and its notes. Errors end in `fix`."""
     try:
-        with safetensors.safe_open(path, "pt") as file:
-            notes, names = file.metadata() or {}, file.keys()
-            tensors = {name: file.get_tensor(name) for name in names}
-    except (safetensors.SafetensorError, OSError) as error:
-        raise _unusable(path, f"it is damaged, or not a safetensors file ({error})") from error
-    training = {n.removeprefix(TRAINING): tensors.pop(n) for n in names if n.startswith(TRAINING)}
-    return _build(path, _architecture(path, notes), tensors), training, notes
+        if path.suffix.lower() in (".pt", ".pth"):
+            return _build(Architecture(authors_layout=True), _read_authors(path)), {}, {}
+        tensors, notes = _read_ours(path)
+        names = [name for name in tensors if name.startswith(TRAINING)]
+        training = {name.removeprefix(TRAINING): tensors.pop(name) for name in names}
+        return _build(_architecture(path, notes), tensors), training, notes
+    except _Unusable as cause:
+        raise InputError(f"{path} cannot be used as weights: {cause}. {fix}") from cause
 
 
 def serialise(
@@ -75,7 +76,7 @@ def serialise(
 
 def _architecture(path: Path, notes: dict[str, str]) -> Architecture:
     if notes.get("format") != FORMAT:
-        raise _unusable(path, "it holds some other model")
+        raise _Unusable("it holds some other model")
     if notes.get("version") != str(VERSION):
         raise InputError(
             f"{path} has version {notes.get('version')!r} of the weights format, and this "
@@ -83,18 +84,25 @@ def _architecture(path: Path, notes: dict[str, str]) -> Architecture:
         )
     try:
         architecture = Architecture(**json.loads(notes["architecture"]))
-        if not 0 < architecture.blocks <= architecture.blocks * architecture.layers <= MOST_LAYERS:
-            raise ValueError("the count of layers")
     except (KeyError, TypeError, ValueError) as error:
-        raise _unusable(path, f"its configuration is damaged ({error})") from error
+        raise _Unusable(f"its configuration is damaged ({error})") from error
     return architecture
+
+
+def _read_ours(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            names = file.keys()
+            return {name: file.get_tensor(name) for name in names}, file.metadata() or {}
+    except (safetensors.SafetensorError, OSError) as error:
+        raise _Unusable(f"it is damaged, or not a safetensors file ({error})") from error
 
 
 def _read_authors(path: Path) -> dict[str, Tensor]:
     try:
         state = dict(torch.load(path, map_location="cpu", weights_only=True))
     except Exception as error:  # Unpickling a damaged file can raise anything.
-        raise _unusable(path, "it is damaged, or holds more than plain tensors") from error
+        raise _Unusable("it is damaged, or holds more than plain tensors") from error
     tensors = {}
     for name, tensor in state.items():
         layer, _, kind = str(name).removeprefix("module.").rpartition(".")
@@ -103,21 +111,14 @@ def _read_authors(path: Path) -> dict[str, Tensor]:
     return tensors
 
 
-def _build(path: Path, architecture: Architecture, tensors: dict[str, Tensor]) -> AHDRNet:
+def _build(architecture: Architecture, tensors: dict[str, Tensor]) -> AHDRNet:
     try:
         with torch.device("meta"):  # Sizes that a file only claims take no memory.
             model = AHDRNet(architecture)
         model.load_state_dict(tensors, assign=True)
     except (KeyError, RuntimeError, TypeError, ValueError) as error:
         detail = " ".join(str(error).split())[:200]
-        raise _unusable(path, f"its tensors do not fit the network ({detail})") from error
+        raise _Unusable(f"its tensors do not fit the network ({detail})") from error
     if not all(parameter.isfinite().all() for parameter in model.parameters()):
-        raise _unusable(path, "some of its numbers are not finite")
+        raise _Unusable("some of its numbers are not finite")
     return model.float()
-
-
-def _unusable(path: Path, cause: str) -> InputError:
-    return InputError(
-        f"{path} cannot be used as weights: {cause}. "
-        "Give a file that `hdrmerge train` wrote, or leave out --weights."
-    )

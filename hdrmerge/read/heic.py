@@ -6,7 +6,7 @@ import numpy as np
 import pillow_heif
 
 from hdrmerge.arrays import Codes
-from hdrmerge.merging.orientation import as_the_sensor_saw
+from hdrmerge.orientation import as_the_sensor_saw
 from hdrmerge.read.exif import parse_exif, to_tags
 from hdrmerge.read.header import Header
 from hdrmerge.read.pixels import widen

@@ -9,7 +9,7 @@ import cv2
 import torch
 from torch import Tensor
 
-from hdrmerge.network.devices import choose_device, describe
+from hdrmerge.network.devices import can_compile, choose_device, describe
 from hdrmerge.network.model import AHDRNet
 from hdrmerge.network.training import objective
 from hdrmerge.network.training.pool import Batch, Pool
@@ -38,9 +38,8 @@ def train(folders: tuple[Path, ...], output: Path, recipe: Recipe, overwrite: bo
     count, side = CPU_SIZES if device.type == "cpu" else GPU_SIZES
     count, side = recipe.batch or count, recipe.crop or side
     log.info("Training on %s, from step %d.", describe(device), run.steps)
-    validation = _validation_scenes(
-        held_out, side, min(VALIDATION_SCENES, recipe.steps or 99), device
-    )
+    scenes = min(VALIDATION_SCENES, recipe.steps or VALIDATION_SCENES)  # A trial run starts sooner.
+    validation = _validation_scenes(held_out, side, scenes, device)
     workers = recipe.workers or max(1, cv2.getNumThreads() - 1)
     with closing(Supply(material, (recipe.seed, run.steps), side, workers)) as supply:
         pool = Pool(side, device, recipe.seed + run.steps)
@@ -66,8 +65,7 @@ def _learn(
     for percent in track(range(1, 101), "Training", 100):
         while run.progress < percent / 100:
             loss(run.model, next(batches)).backward()
-            run.optimiser.step(run.steps, run.progress)
-            run.steps += 1
+            run.step()
             if run.seconds > reported + REPORT_SECONDS:
                 _report(run, validation)
                 run.save_checkpoint()
@@ -75,7 +73,7 @@ def _learn(
 
 
 def _loss_function(device: torch.device) -> Callable[[AHDRNet, Batch], Tensor]:
-    if device.type != "cuda":
+    if not can_compile(device):
         return objective.loss
     torch.backends.cudnn.benchmark = True
     return torch.compile(objective.loss, mode="reduce-overhead", dynamic=False)

@@ -5,21 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from hdrmerge.network.inputs import PLANES
+from hdrmerge.network.inputs import COLOURS, PLANES
 from hdrmerge.network.training.samples import CROPS, Crops
 
 MEMORY_BYTES = 2 << 30  # On a CUDA device, a third of what is free.
-
-# The planes with red and blue exchanged: the classical merge, three streams and the truth.
-_SWAPPED = [
-    2,
-    1,
-    0,
-    *(3 + 5 * stream + c for stream in range(3) for c in (2, 1, 0, 3, 4)),
-    20,
-    19,
-    18,
-]
 
 
 class Batch(NamedTuple):
@@ -43,7 +32,9 @@ class Pool:
         capacity = memory // (2 * side * side * shape[2] * CROPS) * CROPS
         self._squares = torch.empty(capacity, *shape, dtype=torch.float16, device=device)
         self._clip_levels = torch.empty(capacity, 3, device=device)
-        self._swapped = torch.tensor(_SWAPPED, device=device)
+        self._swapped = torch.arange(shape[2], device=device)  # Red and blue exchanged.
+        for red in (*COLOURS, PLANES):
+            self._swapped[red], self._swapped[red + 2] = red + 2, red
         self._random = torch.Generator(device).manual_seed(seed)
         self.added = 0
 

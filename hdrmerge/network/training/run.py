@@ -25,7 +25,7 @@ class Run:
         state: dict[str, torch.Tensor] = {}
         notes: dict[str, str] = {}
         if checkpoint.exists():
-            model, state, notes = weights.load_with_training(checkpoint)
+            model, state, notes = weights.read(checkpoint, fix="Delete it to start again.")
             self._check_is_ours(notes)
         elif recipe.start_from:
             model = weights.load(recipe.start_from)
@@ -35,11 +35,15 @@ class Run:
         self.optimiser = Optimiser(self.model)
         self.optimiser.restore(state)
         self.steps = int(notes.get("steps", 0))
-        self._started = time.monotonic() - float(notes.get("seconds", 0))
+        self.seconds = float(notes.get("seconds", 0))
+        self._last_step: float | None = None
 
-    @property
-    def seconds(self) -> float:
-        return time.monotonic() - self._started
+    def step(self) -> None:
+        """Apply the gradients. The clock starts at the first step, after loading and compiling."""
+        self.optimiser.step(self.steps, self.progress)
+        now = time.monotonic()
+        self.steps, self.seconds = self.steps + 1, self.seconds + now - (self._last_step or now)
+        self._last_step = now
 
     @property
     def progress(self) -> float:
