@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, Self
 
 import cv2
@@ -61,6 +62,10 @@ class Frame:
     def factor(self) -> int:
         """How many times smaller than the picture the proxy is."""
         return max(self.pixels.shape[:2]) // max(self.proxy.shape[:2])
+
+    @cached_property
+    def is_grey(self) -> bool:
+        return bool((self.proxy == self.proxy[..., :1]).all())
 
     @property
     def top_code(self) -> int:

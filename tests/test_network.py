@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from networks import CPU, inputs_of, random_network, stack_of, tiny
 from scenes import make_bracket, photograph, room, stops_off, texture, with_ball
 
-from hdrmerge import BracketError, ResourceError
+from hdrmerge import BracketError, Options, ResourceError, merge
 from hdrmerge.evaluation import score
 from hdrmerge.merging.render import render as classical
 from hdrmerge.network import plan
@@ -216,6 +216,16 @@ def test_a_still_scene_keeps_its_light_and_colour(weights, stops, noise, shake):
         for picture in (by_network(shot, weights), shot.merge(method="static"))
     )
     np.testing.assert_allclose(network, static, rtol=0.01)
+
+
+@shipped
+def test_a_grey_bracket_gets_no_colour(weights):
+    shot = make_bracket(size=(96, 128), moving=True, noise=0.02)
+    grey = [frame[..., 1] for frame in shot.frames]
+    options = Options(method="ahdrnet", weights=weights, device="cpu", stops=shot.stops)
+    result = merge(grey, options).pixels
+    np.testing.assert_allclose(result[..., 0], result[..., 2], rtol=1e-5)
+    assert not np.allclose(result, merge(grey, Options(stops=shot.stops)).pixels)
 
 
 @shipped
