@@ -83,9 +83,7 @@ def _add(
             level = np.float32(0)
             for c in range(3):
                 value = radiance[codes[y, x, c], c]
-                weight = max(
-                    partial - partial * value / (FAR_FROM_CLIPPING * ceiling), np.float32(0)
-                )
+                weight = partial * _soundness(value / ceiling)
                 sums[y, x, c] += weight * value
                 sums[y, x, 3 + c] += weight
                 level = max(level, value / white[c])
@@ -94,6 +92,13 @@ def _add(
                 for c in range(3):  # Clipped channels rise to neutral, or highlights take a colour.
                     value = radiance[codes[y, x, c], c]
                     bound[y, x, c] = value + clipping[codes[y, x, c]] * (level * white[c] - value)
+
+
+@lean_kernel
+def _soundness(share_of_ceiling: np.float32) -> np.float32:
+    """How much of the partial weight a channel keeps. A little outweighs a doubtful frame."""
+    least = np.float32(0.05 if share_of_ceiling < LEAST_IF_CLIPPED else 0)
+    return max(np.float32(1) - share_of_ceiling / FAR_FROM_CLIPPING, least)
 
 
 @lean_kernel
