@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from PIL import Image
 from PIL.ExifTags import IFD, Base
+from PIL.TiffImagePlugin import IFDRational
 
 SHAKE = 0.004  # of the width, between frames
 
@@ -45,7 +46,7 @@ def write_bracket(folder, height, width, stops, **scene):
     frames, _ = synthetic(height, width, stops, **scene)
     for path, frame, stop in zip(paths, frames, stops, strict=True):
         exif = Image.Exif()
-        exif.get_ifd(IFD.Exif)[Base.ExposureTime] = 2.0**stop / 64
+        exif.get_ifd(IFD.Exif)[Base.ExposureTime] = IFDRational(round(2**stop * 1024), 65536)
         Image.fromarray(frame).save(path, quality=92, exif=exif)
     return paths
 
