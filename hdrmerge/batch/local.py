@@ -17,7 +17,7 @@ from hdrmerge.read import memory_available
 
 _MEMORY_SHARE = 0.7  # of what is free: the needs are estimates, and the user has other programs
 _NETWORK_BYTES = 1.5e9  # what torch and its tiles add to a worker
-_MOST_NETWORK_JOBS = 3  # They may share one GPU, where each takes over 2 GB.
+_MOST_NETWORK_JOBS = 3  # They may share one GPU, where each takes an estimated 2 GB.
 
 
 @contextmanager

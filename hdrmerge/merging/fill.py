@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from hdrmerge.arrays import Floats, Mask
+from hdrmerge.channels import highest
 from hdrmerge.merging.areas import grow
 from hdrmerge.merging.cells import to_cells, to_pixels
 from hdrmerge.merging.compare import Guide
@@ -17,10 +18,9 @@ def hidden_highlights(guide: Guide, reference: Sensor) -> Floats | None:
 
     `guide` holds all the darker frames. The result is 0 wherever nothing is hidden.
     """
-    red, green, blue = cv2.split(guide.radiance)
-    highest = cv2.max(cv2.max(red, green), blue)
-    hidden = (highest >= guide.ceiling) & (guide.ceiling < guide.sensor.ceiling)
-    shown = (highest >= reference.ceiling) & ~hidden
+    level = highest(guide.radiance)
+    hidden = (level >= guide.ceiling) & (guide.ceiling < guide.sensor.ceiling)
+    shown = (level >= reference.ceiling) & ~hidden
     if not hidden.any() or not shown.any():
         return None
     estimate = to_pixels(np.exp(_spread(np.log(guide.radiance + 1e-6), shown)), hidden.shape)

@@ -5,6 +5,7 @@ import numpy as np
 
 from hdrmerge.arrays import Floats
 from hdrmerge.bracket import Frame
+from hdrmerge.channels import whole_pixels
 from hdrmerge.memory import release_freed_memory
 from hdrmerge.merging.stack import Stack
 from hdrmerge.merging.tile import Tile
@@ -21,13 +22,13 @@ class Canvas:
         release_freed_memory()
         orientation = reference.tags.orientation
         self.pixels = np.empty(upright(reference.pixels, orientation).shape, np.float32)
-        self._sensor_view = as_the_sensor_saw(_whole_pixels(self.pixels), orientation)
+        self._sensor_view = as_the_sensor_saw(whole_pixels(self.pixels), orientation)
         self._to_rec709 = reference.to_rec709
 
     def paint(self, tile: Tile, radiance: Floats) -> None:
         if self._to_rec709 is not None:
             radiance = cv2.transform(radiance, self._to_rec709)
-        self._sensor_view[tile.area] = _whole_pixels(radiance)
+        self._sensor_view[tile.area] = whole_pixels(radiance)
 
     def paint_classical(self, stack: Stack) -> None:
         tiles = stack.whole.split(*TILE_SHAPE)
@@ -39,8 +40,3 @@ def render(stack: Stack) -> Floats:
     canvas = Canvas(stack.bracket.reference)
     canvas.paint_classical(stack)
     return canvas.pixels
-
-
-def _whole_pixels(picture: Floats) -> Floats:
-    """Return a view with one item a pixel, which numpy moves faster than three channels."""
-    return picture.view("V12")[..., 0]

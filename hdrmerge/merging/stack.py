@@ -4,12 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import cv2
-import numpy as np
-
 from hdrmerge.arrays import Codes, Floats
 from hdrmerge.bracket import Bracket
 from hdrmerge.calibration.response import Response
+from hdrmerge.channels import highest
 from hdrmerge.merging.blend import Blend
 from hdrmerge.merging.deghost import deghost
 from hdrmerge.merging.displacement import CELL
@@ -63,27 +61,26 @@ class Stack:
             trust = tile.enlarge(fields.trust, self.factor) if fields else coverage(frame, tile)
             yield sample(frame, tile, fields), self.sensors[index], trust
 
-    def blend(self, layers: Iterator[Layer], tile: Tile) -> Blend:
-        """Blend layers of which the first is the reference's."""
+    def blend(self, layers: Iterator[Layer], tile: Tile) -> Floats:
+        """Return the radiance of layers of which the first is the reference's."""
         blend = Blend(*next(layers))
         for layer in layers:
             blend.add(*layer)
         fill = self.motion.fill
         if fill is not None and tile.touches(fill, self.factor):
             blend.fill(tile.enlarge(fill, self.factor))
-        return blend
+        return blend.radiance()
 
     def radiance(self, tile: Tile) -> Floats:
         """Return the classical merge of a tile, in the frames' own primaries."""
-        return self.blend(self.layers(tile, self._bearing_on(tile)), tile).radiance()
+        return self.blend(self.layers(tile, self._bearing_on(tile)), tile)
 
     def picture_of_fields(self) -> Codes:
         return draw_fields(self.bracket, self.motion)
 
     def warnings(self) -> tuple[str, ...]:
         """Say how much is clipped even in the darkest frame."""
-        highest = np.maximum.reduce(cv2.split(self.bracket.frames[0].proxy))
-        share = (self.sensors[0].clipping.take(highest) == 1).mean()
+        share = (self.sensors[0].clipping.take(highest(self.bracket.frames[0].proxy)) == 1).mean()
         if share < NOTABLE_CLIPPING:
             return ()
         return (

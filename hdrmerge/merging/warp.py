@@ -5,6 +5,7 @@ import numpy as np
 
 from hdrmerge.arrays import Codes, Floats, Matrix
 from hdrmerge.bracket import Frame
+from hdrmerge.channels import whole_pixels
 from hdrmerge.compiled import lean_kernel
 from hdrmerge.merging.displacement import CELL
 from hdrmerge.merging.fields import Fields
@@ -78,8 +79,7 @@ def _displace(
     )
     used = sources[: count // width + 1]
     values = cv2.remap(picture, used, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-    pixel = f"V{3 * codes.itemsize}"  # numpy moves whole pixels faster than their channels.
-    codes.view(pixel).put(targets[:count], values.view(pixel))
+    whole_pixels(codes).put(targets[:count], whole_pixels(values))
 
 
 @lean_kernel

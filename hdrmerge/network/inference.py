@@ -17,9 +17,7 @@ from hdrmerge.network.plan import Plan, make_plan, plan_everything
 from hdrmerge.network.runner import Runner
 from hdrmerge.parallel import thread_map
 
-LIGHT_RADIUS = (
-    4  # Where nothing moves, the mean over twice this radius stays the classical merge's.
-)
+LIGHT_RADIUS = 4  # Where nothing moves, the mean over twice this stays the classical merge's.
 SMALLEST_SIDE = 64  # A tile that does not fit the device's memory is halved, down to this.
 
 

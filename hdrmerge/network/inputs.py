@@ -25,7 +25,7 @@ def gather(stack: Stack, tile: Tile) -> Floats:
         others[: stack.bracket.reference_index],
         others[stack.bracket.reference_index :],
     )
-    planes = [stack.blend(iter([reference, *others]), tile).radiance()]
+    planes = [stack.blend(iter([reference, *others]), tile)]
     absent = reference[0], reference[1], np.zeros(tile.shape, np.float32)
     for layers in (darker or [absent], [reference], brighter or [absent]):
         planes += _stream(layers)

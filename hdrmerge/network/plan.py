@@ -10,7 +10,7 @@ from hdrmerge.merging.areas import grow, shave
 from hdrmerge.merging.stack import Stack
 from hdrmerge.merging.tile import Tile
 
-TILE_SHAPE = 768, 1024  # About 2 GB on a GPU, at the paper's size.
+TILE_SHAPE = 768, 1024  # An estimated 2 GB on a GPU, at the paper's size.
 SMALL_TILE_SHAPE = 384, 384  # For choosing parts of a large picture.
 
 # A CPU takes a whole picture up to this size. Of a larger one it takes this many pixels, or this

@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from hdrmerge.arrays import Codes, Floats
 from hdrmerge.calibration.response import Response
+from hdrmerge.channels import highest
 from hdrmerge.synthesis.chance import log_uniform, pick
 
 GAMMA = 2.2  # of 16-bit frames, as in the Kalantari layout
@@ -51,8 +52,7 @@ class Camera:
         light = np.maximum(radiance, 0)
         light *= 2.0**stops
         if self.spill:
-            highest = np.maximum.reduce(cv2.split(light))
-            light += self.spill * np.maximum(highest - 1, 0)[..., None]
+            light += self.spill * np.maximum(highest(light) - 1, 0)[..., None]
         deviation = light * self.shot_variance
         deviation += self.read_noise**2
         np.sqrt(deviation, out=deviation)
