@@ -62,7 +62,7 @@ def _radiance(stack: Stack, tile: Tile, plan: Plan, runner: Runner) -> Floats:
     area = tile.grown(runner.architecture.radius + 2 * LIGHT_RADIUS) & stack.whole
     planes = gather(stack, area)
     classical, network = planes[..., :3].copy(), runner.run(planes, clip_levels(stack))
-    if stack.bracket.reference.is_grey:
+    if all(frame.is_grey for frame in stack.bracket.frames):
         network = cv2.transform(network, np.full((3, 3), 1 / 3))
     moving, strength = (area.enlarge(each, stack.factor) for each in (plan.moving, plan.strength))
     network = _mix(_keep_light(network, classical), network, moving)
