@@ -51,6 +51,7 @@ class Frame:
     stops: float = 0.0  # exposure above the bracket's middle frame
     source: ExposureSource = "estimate"  # where `stops` came from
     gains: tuple[float, float, float] = (1, 1, 1)  # white-balance drift from the reference
+    black_lift: Floats | None = None  # 256 x RGB: the linear value that each code has too much
     homography: Matrix | None = None  # the reference's (x, y) to this frame's; None if unmoved
 
     @classmethod

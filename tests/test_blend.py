@@ -115,6 +115,19 @@ def test_black_stays_black_and_the_deepest_shadow_comes_from_the_brightest_frame
     np.testing.assert_allclose(result[144:176, :36], 1e-4, rtol=0.15)
 
 
+def test_a_references_tinted_blacks_do_not_show_where_it_stands_alone():
+    views, coat = [room(), room()], np.s_[120:180, 150:230]
+    for view in views:
+        view[110:, :100] *= 0.1
+    views[0][coat] = 0.004  # It is gone from the brighter frame.
+    shot = photograph(views, (0, 3), noise=0.002)
+    dark = shot.frames[0]
+    dark[...] = np.rint(np.hypot(dark, [12, 0, 14]).clip(max=255))
+    red, green, blue = shot.merge()[coat][8:-8, 8:-8].mean(axis=(0, 1))
+    assert red == pytest.approx(green, rel=0.15)
+    assert blue == pytest.approx(green, rel=0.15)
+
+
 @both_methods
 def test_the_peak_of_a_bracket_that_clips_nowhere_is_no_clipping_level(method):
     scene = room().clip(max=0.1) * (1, 0.8, 0.5)

@@ -34,9 +34,7 @@ class Response:
 
     def table(self, top_code: int) -> Floats:
         """Return (top_code + 1) x RGB float32: the linear value of every code."""
-        known, codes = np.linspace(0, 1, len(self.samples)), np.linspace(0, 1, top_code + 1)
-        columns = [np.interp(codes, known, column) for column in self.samples.T]
-        return np.stack(columns, axis=1).astype(np.float32)
+        return resampled(self.samples, top_code)
 
     def distance(self, other: "Response") -> float:
         """Return the standard deviation, in stops, of two responses' ratio; the worst channel's."""
@@ -50,6 +48,13 @@ class Response:
         below = np.minimum(position.astype(int), len(self.samples) - 2)
         low, high = self.samples[below, channels], self.samples[below + 1, channels]
         return low + (position - below) * (high - low)
+
+
+def resampled(samples: Floats, top_code: int) -> Floats:
+    """Return a float32 row for every code, from rows that are evenly spaced over the codes."""
+    known, codes = np.linspace(0, 1, len(samples)), np.linspace(0, 1, top_code + 1)
+    columns = [np.interp(codes, known, column) for column in samples.T]
+    return np.stack(columns, axis=1).astype(np.float32)
 
 
 srgb: Curve = srgb_to_linear

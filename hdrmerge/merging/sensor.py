@@ -8,7 +8,7 @@ import numpy as np
 
 from hdrmerge.arrays import Floats
 from hdrmerge.bracket import Bracket, Frame
-from hdrmerge.calibration.response import Response
+from hdrmerge.calibration.response import Response, resampled
 
 # A typical sensor, in units of the clipping level. Only the ratios of the terms shape the blend.
 SHOT_VARIANCE = 2e-4  # At the clipping level: a well of 5,000 electrons.
@@ -41,6 +41,8 @@ class Sensor:
         grey = linear.mean(axis=1)
         variance = SHOT_VARIANCE * grey + READ_NOISE**2 + (CODE_NOISE * np.gradient(grey)) ** 2
         noise = np.sqrt(variance) / frame.exposure[1]
+        if frame.black_lift is not None:
+            linear = np.maximum.accumulate(linear - resampled(frame.black_lift, frame.top_code))
         ramp = np.interp(np.linspace(0, 1 / response.white, len(grey)), FADE, [0, 1])
         clipping = ramp**2 * (3 - 2 * ramp)
         white = np.linalg.solve(np.eye(3) if frame.to_rec709 is None else frame.to_rec709, [1] * 3)
