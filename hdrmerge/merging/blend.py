@@ -1,8 +1,11 @@
 """The one blend: Jinno and Okuda's equation 3, weighted by the inverse of each frame's noise."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from hdrmerge.arrays import Codes, Floats
+from hdrmerge.channels import highest
 from hdrmerge.compiled import lean_kernel
 from hdrmerge.merging.sensor import Sensor
 
@@ -26,72 +29,64 @@ class Blend:
     """
 
     def __init__(self, codes: Codes, sensor: Sensor, trust: Floats | None = None) -> None:
-        shape = codes.shape[:2]
-        self._sums = np.zeros((*shape, 6), np.float32)  # weighted R, G, B; their weights
-        self._bound = np.zeros((*shape, 4), np.float32)  # R, G, B; the ceiling of their frame
+        self._shape = codes.shape
+        self._sums = np.zeros((2, codes.size), np.float32)  # weighted R, G, B, ...; their weights
+        # Only pixels that clip in the anchor have a bound: R, G, B and the ceiling of their frame.
+        self._clipped = np.flatnonzero(highest(codes) > sensor.last_sound_code).astype(np.uint32)
+        self._bounds = np.zeros((len(self._clipped), 4), np.float32)
         self._anchor = self._darkest = sensor
-        self.add(codes, sensor, np.ones(shape, np.float32) if trust is None else trust)
+        self.add(codes, sensor, np.ones(codes.shape[:2], np.float32) if trust is None else trust)
 
     def add(self, codes: Codes, sensor: Sensor, trust: Floats) -> None:
         """Add a frame in the reference's geometry; `trust` scales its weights, from 0 to 1."""
         tables = sensor.radiance, sensor.weight, sensor.clipping, sensor.white
-        levels = np.array([sensor.ceiling, sensor.top_weight], np.float32)
-        _add(self._sums, self._bound, codes, trust, tables, levels, sensor is self._anchor)
+        frame = _Frame(codes.ravel(), trust.ravel(), *tables, np.float32(sensor.ceiling))
+        if sensor is self._anchor or sensor.ceiling > self._anchor.ceiling:
+            _bound(self._sums, self._clipped, self._bounds, frame)
+        _add(self._sums, frame, np.float32(PARTIAL_WEIGHT * sensor.top_weight))
         self._darkest = max(self._darkest, sensor, key=lambda each: each.ceiling)
 
     def fill(self, estimate: Floats) -> None:
         """Raise the channels that are known only by a lower bound to `estimate`."""
-        _fill(self._bound, estimate)
+        _fill(self._clipped, self._bounds, estimate.ravel())
 
     @property
     def weight(self) -> Floats:
         """The sum of green's weights: the inverse of the result's variance."""
-        return self._sums[..., 4]
+        return self._sums[1].reshape(self._shape)[..., 1]
 
     def radiance(self) -> Floats:
-        result = np.empty((*self._sums.shape[:2], 3), np.float32)
-        bound_weight = np.float32(BOUND_WEIGHT * self._darkest.top_weight)
-        _mean(self._sums, self._bound, bound_weight, np.float32(self._anchor.ceiling), result)
-        return result
+        result = np.empty(self._sums.shape[1], np.float32)
+        levels = BOUND_WEIGHT * self._darkest.top_weight, self._anchor.ceiling
+        _mean(self._sums, self._clipped, self._bounds, *map(np.float32, levels), result)
+        return result.reshape(self._shape)
+
+
+class _Frame(NamedTuple):
+    """A frame's pixels in one row, and the tables of its `Sensor`."""
+
+    codes: Codes
+    trust: Floats
+    radiance: Floats
+    weight: Floats
+    clipping: Floats
+    white: Floats
+    ceiling: np.float32
 
 
 @lean_kernel
-def _add(
-    sums: Floats,
-    bound: Floats,
-    codes: Codes,
-    trust: Floats,
-    tables: tuple[Floats, Floats, Floats, Floats],
-    levels: Floats,
-    is_anchor: bool,
-) -> None:
-    radiance, weights, clipping, white = tables
-    ceiling, top_weight = levels[0], levels[1]
-    for y in range(codes.shape[0]):
-        for x in range(codes.shape[1]):
-            highest = max(codes[y, x, 0], codes[y, x, 1], codes[y, x, 2])
-            if 0 < RINGING * bound[y, x, 3] < radiance[highest, 1]:
-                beyond = radiance[highest, 1] / bound[y, x, 3] - RINGING
-                _overrule(sums[y, x], bound[y, x], 1 + OVERRULE * beyond * trust[y, x])
-            weight = weights[highest] * trust[y, x]
-            for c in range(3):
-                sums[y, x, c] += weight * radiance[codes[y, x, c], c]
-                sums[y, x, 3 + c] += weight
-            if clipping[highest] == 0 or trust[y, x] == 0:
-                continue
-            partial = PARTIAL_WEIGHT * top_weight * clipping[highest] * trust[y, x]
-            level = np.float32(0)
-            for c in range(3):
-                value = radiance[codes[y, x, c], c]
-                weight = partial * _soundness(value / ceiling)
-                sums[y, x, c] += weight * value
-                sums[y, x, 3 + c] += weight
-                level = max(level, value / white[c])
-            if is_anchor or 0 < bound[y, x, 3] < ceiling:
-                bound[y, x, 3] = ceiling
-                for c in range(3):  # Clipped channels rise to neutral, or highlights take a colour.
-                    value = radiance[codes[y, x, c], c]
-                    bound[y, x, c] = value + clipping[codes[y, x, c]] * (level * white[c] - value)
+def _add(sums: Floats, frame: _Frame, partial_weight: np.float32) -> None:
+    codes, radiance, totals, weights = frame.codes, frame.radiance, sums[0], sums[1]
+    for i in range(len(frame.trust)):
+        r, g, b, trust = codes[3 * i], codes[3 * i + 1], codes[3 * i + 2], frame.trust[i]
+        values = radiance[r, 0], radiance[g, 1], radiance[b, 2]
+        whole, clipping = frame.weight[max(r, g, b)], frame.clipping[max(r, g, b)]
+        for c in range(3):
+            weight = whole
+            if clipping > 0:
+                weight += partial_weight * clipping * _soundness(values[c] / frame.ceiling)
+            totals[3 * i + c] += trust * weight * values[c]
+            weights[3 * i + c] += trust * weight
 
 
 @lean_kernel
@@ -102,37 +97,57 @@ def _soundness(share_of_ceiling: np.float32) -> np.float32:
 
 
 @lean_kernel
-def _overrule(sums: Floats, bound: Floats, by: np.float32) -> None:
-    for c in range(3):
-        still_stands = sums[c] < RINGING * bound[3] * sums[3 + c]
-        if still_stands and bound[c] > FAR_FROM_CLIPPING * bound[3]:
-            sums[c] /= by
-            sums[3 + c] /= by
+def _bound(sums: Floats, clipped: Codes, bounds: Floats, frame: _Frame) -> None:
+    """Let the anchor or a darker frame overrule the frames before it, and raise their bounds."""
+    for place, i in enumerate(clipped):
+        codes, trust, bound = frame.codes[3 * i : 3 * i + 3], frame.trust[i], bounds[place]
+        highest_code = max(codes[0], codes[1], codes[2])
+        if 0 < RINGING * bound[3] < frame.radiance[highest_code, 1]:
+            beyond = frame.radiance[highest_code, 1] / bound[3] - RINGING
+            _overrule(sums, 3 * i, bound, 1 + OVERRULE * beyond * trust)
+        if frame.clipping[highest_code] > 0 and trust > 0 and bound[3] < frame.ceiling:
+            bound[3], level = frame.ceiling, np.float32(0)
+            for c in range(3):
+                bound[c] = frame.radiance[codes[c], c]
+                level = max(level, bound[c] / frame.white[c])
+            for c in range(3):  # Clipped channels rise to neutral, or highlights take a colour.
+                bound[c] += frame.clipping[codes[c]] * (level * frame.white[c] - bound[c])
 
 
 @lean_kernel
-def _fill(bound: Floats, estimate: Floats) -> None:
-    for y in range(bound.shape[0]):
-        for x in range(bound.shape[1]):
-            for c in range(3):
-                if 0 < bound[y, x, 3] <= bound[y, x, c]:
-                    bound[y, x, c] = max(bound[y, x, c], estimate[y, x, c])
+def _overrule(sums: Floats, red: int, bound: Floats, by: np.float32) -> None:
+    for c in range(3):
+        still_stands = sums[0, red + c] < RINGING * bound[3] * sums[1, red + c]
+        if still_stands and bound[c] > FAR_FROM_CLIPPING * bound[3]:
+            sums[0, red + c] /= by
+            sums[1, red + c] /= by
+
+
+@lean_kernel
+def _fill(clipped: Codes, bounds: Floats, estimate: Floats) -> None:
+    for place, i in enumerate(clipped):
+        for c in range(3):
+            if bounds[place, 3] <= bounds[place, c]:
+                bounds[place, c] = max(bounds[place, c], estimate[3 * i + c])
 
 
 @lean_kernel
 def _mean(
-    sums: Floats, bound: Floats, bound_weight: np.float32, ceiling: np.float32, result: Floats
+    sums: Floats,
+    clipped: Codes,
+    bounds: Floats,
+    bound_weight: np.float32,
+    ceiling: np.float32,
+    result: Floats,
 ) -> None:
-    for y in range(result.shape[0]):
-        for x in range(result.shape[1]):
+    totals, weights, floor = sums[0], sums[1], LEAST_IF_CLIPPED * ceiling
+    for i in range(len(result)):
+        result[i] = totals[i] / (weights[i] + bound_weight)
+    for place, i in enumerate(clipped):
+        pixel, bound = result[3 * i : 3 * i + 3], bounds[place]
+        for c in range(3):
+            pixel[c] += bound[c] * bound_weight / (weights[3 * i + c] + bound_weight)
+        if max(pixel[0], pixel[1], pixel[2]) < floor:
             for c in range(3):
-                total = sums[y, x, c] + bound_weight * bound[y, x, c]
-                result[y, x, c] = total / (sums[y, x, 3 + c] + bound_weight)
-            floor = LEAST_IF_CLIPPED * ceiling
-            if (
-                bound[y, x, 3] > 0
-                and max(result[y, x, 0], result[y, x, 1], result[y, x, 2]) < floor
-            ):
-                for c in range(3):
-                    if bound[y, x, c] >= ceiling:
-                        result[y, x, c] = floor
+                if bound[c] >= ceiling:
+                    pixel[c] = floor

@@ -65,9 +65,14 @@ class Sensor:
         return int(np.argmax(self.weight > 0))
 
     @cached_property
+    def last_sound_code(self) -> int:
+        """The highest code that does not clip at all."""
+        return int(np.flatnonzero(self.clipping == 0)[-1])
+
+    @cached_property
     def top_weight(self) -> float:
         """The weight of the brightest sound code."""
-        return float(self.noise[self.clipping == 0][-1] ** -2)
+        return float(self.noise[self.last_sound_code] ** -2)
 
     def at(self, table: Floats, radiance: Floats) -> Floats:
         """Look up one of this sensor's tables by radiance instead of by code."""
