@@ -1,6 +1,7 @@
 """Frames and brackets: the values that pass from stage to stage."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -39,11 +40,19 @@ def rescale_homography(homography: Matrix, factor: float) -> Matrix:
 
 
 @dataclass(frozen=True, eq=False)
+class OnDisk:
+    """Pixels that are not kept, because decoding them again costs less than holding them."""
+
+    shape: tuple[int, ...]
+    decode: Callable[[], Codes]
+
+
+@dataclass(frozen=True, eq=False)
 class Frame:
     """One exposure, as the sensor saw it: the orientation tag has not been applied."""
 
     name: str  # the path as given, or "frame 1" for an array
-    pixels: Codes  # C-contiguous, three channels; the top code means clipped
+    full_size: Codes | OnDisk
     proxy: Codes
     tags: Tags = field(default_factory=Tags)
     encoding: str | None = None  # the response's name, where the format fixes it ("linear")
@@ -60,9 +69,19 @@ class Frame:
         return cls(name, pixels, shrink(pixels, proxy_factor(*pixels.shape[:2])), tags or Tags())
 
     @property
+    def pixels(self) -> Codes:
+        """C-contiguous, with three channels; the top code means clipped."""
+        return self.full_size.decode() if isinstance(self.full_size, OnDisk) else self.full_size
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The height and width of `pixels`."""
+        return self.full_size.shape[0], self.full_size.shape[1]
+
+    @property
     def factor(self) -> int:
         """How many times smaller than the picture the proxy is."""
-        return max(self.pixels.shape[:2]) // max(self.proxy.shape[:2])
+        return max(self.shape) // max(self.proxy.shape[:2])
 
     @cached_property
     def is_grey(self) -> bool:
@@ -70,7 +89,7 @@ class Frame:
 
     @property
     def top_code(self) -> int:
-        return int(np.iinfo(self.pixels.dtype).max)
+        return int(np.iinfo(self.proxy.dtype).max)
 
     @property
     def exposure(self) -> Floats:
@@ -110,6 +129,10 @@ class Bracket:
         """The indices of the darker and of the brighter frames, outwards from the reference."""
         index = self.reference_index
         return range(index - 1, -1, -1), range(index + 1, len(self.frames))
+
+    @property
+    def on_disk(self) -> bool:
+        return any(isinstance(frame.full_size, OnDisk) for frame in self.frames)
 
     def warn(self, *messages: str) -> Self:
         return replace(self, warnings=self.warnings + messages)

@@ -23,6 +23,11 @@ def upright(picture: Floats, orientation: int) -> Floats:
     return flipped.swapaxes(0, 1) if transposed else flipped
 
 
+def upright_shape(shape: tuple[int, int], orientation: int) -> tuple[int, int]:
+    _, _, transposed = _TURNS[orientation]
+    return shape[::-1] if transposed else shape
+
+
 def as_the_sensor_saw(picture: Floats, orientation: int) -> Floats:
     """The inverse of `upright`."""
     down, across, transposed = _TURNS[orientation]

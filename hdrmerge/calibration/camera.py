@@ -97,7 +97,7 @@ def _equations(frames: Sequence[Frame]) -> Equations:
 
 def _without_pixels(frames: Sequence[Frame]) -> tuple[Frame, ...]:
     nothing = np.empty((0, 0, 3), np.uint8)
-    return tuple(replace(frame, pixels=nothing, proxy=nothing) for frame in frames)
+    return tuple(replace(frame, full_size=nothing, proxy=nothing) for frame in frames)
 
 
 def _one_camera(brackets: Sequence[Bracket]) -> str:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from hdrmerge.arrays import Floats, Mask
-from hdrmerge.bracket import Frame, proxy_factor, rescale_homography
+from hdrmerge.bracket import Frame, rescale_homography
 
 _PATCH = 4  # the side, in proxy pixels, of the squares whose means are compared
 _PATCHES = 12_000  # about how many; more do not make a curve better
@@ -81,7 +81,7 @@ def _places(height: int, width: int) -> Floats:
 
 def _patches(frame: Frame, places: Floats) -> _Patches:
     if frame.homography is not None:
-        matrix = rescale_homography(frame.homography, proxy_factor(*frame.pixels.shape[:2]))
+        matrix = rescale_homography(frame.homography, frame.factor)
         places = cv2.perspectiveTransform(places, matrix)
     x, y = cv2.split(places)
     height, width = frame.proxy.shape[:2]

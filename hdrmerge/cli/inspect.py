@@ -103,7 +103,7 @@ def _of_files(paths: list[Path]) -> _Findings:
 def _of_bracket(bracket: "Bracket", tags: dict[str, Tags]) -> _Findings:
     """`tags` are the files' own: the bracket has lost those that were overruled."""
     reference = bracket.reference
-    size = reference.pixels.shape[1], reference.pixels.shape[0]
+    size = reference.shape[::-1]
     rows = [
         _Row.of(f.name, size, tags[f.name], round(f.stops - reference.stops, 3), f.source)
         for f in bracket.frames

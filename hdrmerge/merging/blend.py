@@ -1,5 +1,6 @@
 """The one blend: Jinno and Okuda's equation 3, weighted by the inverse of each frame's noise."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,9 @@ LEAST_IF_CLIPPED = np.float32(0.9)  # Likewise. Noise can carry a dimmer pixel o
 # JPEG's ringing takes clipped pixels just below clipping. A darker frame that finds them brighter
 # than this many ceilings overrules them, by this factor for each ceiling more.
 RINGING, OVERRULE = np.float32(1.3), np.float32(30)
+
+
+Layer = tuple[Codes, Sensor, Floats]  # One frame's part of an area: what `Blend.add` takes.
 
 
 class Blend:
@@ -57,9 +61,18 @@ class Blend:
 
     def radiance(self) -> Floats:
         result = np.empty(self._sums.shape[1], np.float32)
-        levels = BOUND_WEIGHT * self._darkest.top_weight, self._anchor.ceiling
-        _mean(self._sums, self._clipped, self._bounds, *map(np.float32, levels), result)
+        weight = np.float32(BOUND_WEIGHT * self._darkest.top_weight)
+        ceiling = np.float32(self._anchor.ceiling)
+        _mean(self._sums, self._clipped, self._bounds, weight, ceiling, result)
         return result.reshape(self._shape)
+
+
+def blend_of(layers: Iterator[Layer], so_far: Blend | None = None) -> Blend:
+    """Add layers to a blend, or to a new one that has the first for its anchor."""
+    blend = so_far or Blend(*next(layers))
+    for layer in layers:
+        blend.add(*layer)
+    return blend
 
 
 class _Frame(NamedTuple):

@@ -7,12 +7,15 @@ from hdrmerge.arrays import Floats
 from hdrmerge.bracket import Frame
 from hdrmerge.channels import whole_pixels
 from hdrmerge.memory import release_freed_memory
+from hdrmerge.merging.blend import Blend
 from hdrmerge.merging.stack import Stack
 from hdrmerge.merging.tile import Tile
-from hdrmerge.orientation import as_the_sensor_saw, upright
-from hdrmerge.parallel import thread_map
+from hdrmerge.orientation import as_the_sensor_saw, upright_shape
+from hdrmerge.parallel import spans, thread_map
+from hdrmerge.progress import track
 
 TILE_SHAPE = 192, 384  # The blend's sums for one tile stay in the processor's cache.
+TURN = 2  # Frames that are on disk are decoded and blended this many at a time.
 
 
 class Canvas:
@@ -21,7 +24,7 @@ class Canvas:
     def __init__(self, reference: Frame) -> None:
         release_freed_memory()
         orientation = reference.tags.orientation
-        self.pixels = np.empty(upright(reference.pixels, orientation).shape, np.float32)
+        self.pixels = np.empty((*upright_shape(reference.shape, orientation), 3), np.float32)
         self._sensor_view = as_the_sensor_saw(whole_pixels(self.pixels), orientation)
         self._to_rec709 = reference.to_rec709
 
@@ -34,9 +37,34 @@ class Canvas:
         tiles = stack.whole.split(*TILE_SHAPE)
         thread_map(lambda tile: self.paint(tile, stack.radiance(tile)), tiles, "Blending")
 
+    def paint_blends(self, stack: Stack, blends: dict[Tile, Blend]) -> None:
+        """Use up `blends` in the order of the result's memory, which takes the place of theirs."""
+        tiles = sorted(blends, key=lambda tile: self._sensor_view[tile.area].ctypes.data)
+        for part in spans(len(tiles), len(tiles) // 8 + 1):
+            release_freed_memory()
+            thread_map(lambda t: self.paint(t, stack.finish(blends.pop(t), t)), tiles[part])
+
 
 def render(stack: Stack) -> Floats:
     """Return the classical merge."""
     canvas = Canvas(stack.bracket.reference)
-    canvas.paint_classical(stack)
+    if stack.bracket.on_disk:
+        canvas.paint_blends(stack, _blend_in_turns(stack))
+    else:
+        canvas.paint_classical(stack)
     return canvas.pixels
+
+
+def _blend_in_turns(stack: Stack) -> dict[Tile, Blend]:
+    """Return the blend of every tile, with only a few frames in memory at a time."""
+    blends: dict[Tile, Blend] = {}
+
+    def take_turn(indices: list[int]) -> None:
+        decoded, tiles = stack.decoded(indices), stack.whole.split(*TILE_SHAPE)
+        added = thread_map(lambda tile: decoded.blend(tile, indices, blends.get(tile)), tiles)
+        blends.update(zip(tiles, added, strict=True))
+
+    turns = spans(len(stack.order), TURN)
+    for turn in track(turns, "Blending", len(turns)):
+        take_turn(stack.order[turn])
+    return blends

@@ -1,14 +1,14 @@
 """A bracket ready to blend, any tile at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from hdrmerge.arrays import Codes, Floats
 from hdrmerge.bracket import Bracket
 from hdrmerge.calibration.response import Response
 from hdrmerge.channels import highest
-from hdrmerge.merging.blend import Blend
+from hdrmerge.merging.blend import Blend, Layer, blend_of
 from hdrmerge.merging.deghost import deghost
 from hdrmerge.merging.displacement import CELL
 from hdrmerge.merging.fields import Motion
@@ -16,11 +16,10 @@ from hdrmerge.merging.picture import draw_fields
 from hdrmerge.merging.sensor import Sensor, sensors_of
 from hdrmerge.merging.tile import Tile
 from hdrmerge.merging.warp import coverage, sample, source_of
+from hdrmerge.parallel import thread_map
 
 NOTABLE_CLIPPING = 5e-5  # A share of the picture: the sun through a wide lens is about this large.
 OVERSHOOT = 1.1  # Resampling can raise a code by about this factor.
-
-Layer = tuple[Codes, Sensor, Floats]  # One frame's part of a tile: what `Blend.add` takes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +41,7 @@ class Stack:
 
     @property
     def whole(self) -> Tile:
-        return Tile.whole(self.bracket.reference.pixels.shape)
+        return Tile.whole(self.bracket.reference.shape)
 
     @property
     def factor(self) -> int:
@@ -55,17 +54,26 @@ class Stack:
         darker, brighter = self.bracket.sides
         return [self.bracket.reference_index, *darker, *brighter]
 
+    def decoded(self, indices: Sequence[int]) -> Self:
+        """Return the stack with the pixels of these frames in memory, as `layers` needs them."""
+        frames = list(self.bracket.frames)
+        pictures = thread_map(lambda index: frames[index].pixels, indices)
+        for index, pixels in zip(indices, pictures, strict=True):
+            frames[index] = replace(frames[index], full_size=pixels)
+        return replace(self, bracket=replace(self.bracket, frames=tuple(frames)))
+
     def layers(self, tile: Tile, indices: Iterable[int]) -> Iterator[Layer]:
         for index in indices:
             frame, fields = self.bracket.frames[index], self.motion.fields.get(index)
             trust = tile.enlarge(fields.trust, self.factor) if fields else coverage(frame, tile)
             yield sample(frame, tile, fields), self.sensors[index], trust
 
-    def blend(self, layers: Iterator[Layer], tile: Tile) -> Floats:
-        """Return the radiance of layers of which the first is the reference's."""
-        blend = Blend(*next(layers))
-        for layer in layers:
-            blend.add(*layer)
+    def blend(self, tile: Tile, indices: Iterable[int], so_far: Blend | None = None) -> Blend:
+        """Blend some frames of `order` over a tile, after those before them."""
+        return blend_of(self.layers(tile, self._bearing_on(tile, indices)), so_far)
+
+    def finish(self, blend: Blend, tile: Tile) -> Floats:
+        """Return the radiance of a blend of all the frames."""
         fill = self.motion.fill
         if fill is not None and tile.touches(fill, self.factor):
             blend.fill(tile.enlarge(fill, self.factor))
@@ -73,7 +81,7 @@ class Stack:
 
     def radiance(self, tile: Tile) -> Floats:
         """Return the classical merge of a tile, in the frames' own primaries."""
-        return self.blend(self.layers(tile, self._bearing_on(tile)), tile)
+        return self.finish(self.blend(tile, self.order), tile)
 
     def picture_of_fields(self) -> Codes:
         return draw_fields(self.bracket, self.motion)
@@ -88,9 +96,9 @@ class Stack:
             "there is a lower bound. A darker frame would capture it.",
         )
 
-    def _bearing_on(self, tile: Tile) -> Iterator[int]:
-        """Yield the frames of `order` that can have any weight in a tile."""
-        for index in self.order:
+    def _bearing_on(self, tile: Tile, indices: Iterable[int]) -> Iterator[int]:
+        """Yield those of the frames that can have any weight in a tile."""
+        for index in indices:
             frame, fields = self.bracket.frames[index], self.motion.fields.get(index)
             if fields and not tile.touches(fields.trust, self.factor):
                 continue

@@ -34,7 +34,7 @@ def source_of(frame: Frame, tile: Tile) -> Codes:
         mapped = cv2.perspectiveTransform(np.array(corners, float), frame.homography)[0]
         (left, top), (right, bottom) = mapped.min(axis=0), mapped.max(axis=0)
         tile = Tile(int(top), int(left), int(bottom), int(right)).grown(3)
-    return frame.pixels[(tile & Tile.whole(frame.pixels.shape)).area]
+    return frame.pixels[(tile & Tile.whole(frame.shape)).area]
 
 
 def displace_proxy(proxy: Codes, fields: Fields) -> Codes:
@@ -48,7 +48,7 @@ def coverage(frame: Frame, tile: Tile) -> Floats:
     """Return 1 where `frame` has data for a tile, and 0 where the camera had turned away."""
     covered = np.ones(tile.shape, np.float32)
     if frame.homography is not None:
-        _cover(frame.homography @ tile.to_picture, frame.pixels.shape[:2], covered)
+        _cover(frame.homography @ tile.to_picture, frame.shape, covered)
     return covered
 
 

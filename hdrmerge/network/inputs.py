@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from hdrmerge.arrays import Floats
-from hdrmerge.merging.blend import Blend
-from hdrmerge.merging.stack import Layer, Stack
+from hdrmerge.merging.blend import Layer, blend_of
+from hdrmerge.merging.stack import Stack
 from hdrmerge.merging.tile import Tile
 
 # The planes of an input: the classical merge, then five for each of three streams (the darker
@@ -25,7 +25,7 @@ def gather(stack: Stack, tile: Tile) -> Floats:
         others[: stack.bracket.reference_index],
         others[stack.bracket.reference_index :],
     )
-    planes = [stack.blend(iter([reference, *others]), tile)]
+    planes = [stack.finish(blend_of(iter([reference, *others])), tile)]
     absent = reference[0], reference[1], np.zeros(tile.shape, np.float32)
     for layers in (darker or [absent], [reference], brighter or [absent]):
         planes += _stream(layers)
@@ -40,9 +40,6 @@ def clip_levels(stack: Stack) -> Floats:
 
 
 def _stream(layers: Sequence[Layer]) -> list[Floats]:
-    first, *rest = ((codes, sensor, trust + LEAST_TRUST) for codes, sensor, trust in layers)
-    blend = Blend(*first)
-    for layer in rest:
-        blend.add(*layer)
+    blend = blend_of((codes, sensor, trust + LEAST_TRUST) for codes, sensor, trust in layers)
     noise = 1 / np.sqrt(blend.weight + MOST_NOISE**-2)
     return [blend.radiance(), noise, np.maximum.reduce([trust for _, _, trust in layers])]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hdrmerge.arrays import Codes
-from hdrmerge.bracket import Frame
+from hdrmerge.bracket import Frame, OnDisk
 from hdrmerge.errors import BracketError, InputError
 from hdrmerge.parallel import thread_map
 from hdrmerge.read.faults import reading
@@ -18,7 +18,7 @@ from hdrmerge.read.floats import read_float_frames
 from hdrmerge.read.folder import find_photos, prefer_raw
 from hdrmerge.read.formats import decode, read_header
 from hdrmerge.read.header import Header
-from hdrmerge.read.limits import MAX_FRAMES, MAX_SIDE, check_memory
+from hdrmerge.read.limits import MAX_FRAMES, MAX_SIDE, check_memory, stay_on_disk
 from hdrmerge.read.pixels import to_codes, widen
 from hdrmerge.read.sidecar import read_sidecar
 from hdrmerge.shots import Shots
@@ -67,12 +67,32 @@ def _decode_all(headers: Sequence[Header]) -> Shots:
         return read_raw_frames(headers)
     if headers[0].kind == "floating-point":
         return Shots(tuple(read_float_frames(headers)))
-    return Shots(tuple(thread_map(_decode, headers, "Reading")))
+    decoder = _decode_and_leave if stay_on_disk(headers) else _decode
+    return Shots(tuple(thread_map(decoder, headers, "Reading")))
 
 
 def _decode(header: Header) -> Frame:
     frame = Frame.of(str(header.path), to_codes(decode(header)), header.tags)
     return replace(frame, to_rec709=header.to_rec709)
+
+
+def _decode_and_leave(header: Header) -> Frame:
+    """Keep the proxy alone, and a way to the pixels that it was made from."""
+    version, frame = _version(header.path), _decode(header)
+
+    def decode_again() -> Codes:
+        pixels = to_codes(decode(header))
+        if _version(header.path) != version:
+            raise InputError(f"{header.path} changed during the merge. Merge it again.")
+        return pixels
+
+    return replace(frame, full_size=OnDisk(frame.shape, decode_again))
+
+
+def _version(path: Path) -> tuple[int, int]:
+    with reading(path):
+        status = path.stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def _from_array(name: str, item: Any) -> Frame:
@@ -103,12 +123,12 @@ def _checked_values(name: str, array: NDArray[Any]) -> Codes:
 
 def _matched(frames: Sequence[Frame]) -> tuple[Frame, ...]:
     """Check that the frames have one size, and give them one depth."""
-    _check_sizes([(frame.name, frame.pixels.shape[1], frame.pixels.shape[0]) for frame in frames])
+    _check_sizes([(frame.name, *frame.shape[::-1]) for frame in frames])
     top = max(frame.top_code for frame in frames)
     return tuple(
         frame
         if frame.top_code == top
-        else replace(frame, pixels=widen(frame.pixels, 8), proxy=widen(frame.proxy, 8))
+        else replace(frame, full_size=widen(frame.pixels, 8), proxy=widen(frame.proxy, 8))
         for frame in frames
     )
 

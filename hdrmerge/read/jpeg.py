@@ -27,7 +27,9 @@ def describe(path: Path) -> Header:
         exif = parse_exif(image.info.get("exif"))
         primaries = stated_primaries(image.info.get("icc_profile"), exif)
         tags = to_tags(exif, image.info.get("xmp"))
-        return Header(path, image.width, image.height, tags, to_rec709=primaries)
+        return Header(
+            path, image.width, image.height, tags, to_rec709=primaries, decodes_quickly=True
+        )
 
 
 def decode(path: Path) -> Codes:

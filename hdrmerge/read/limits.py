@@ -22,6 +22,10 @@ _PROGRAM_BYTES = 250e6  # the libraries, the proxies and the strips in work
 _RESULT_BYTES = 18  # a pixel: float32 radiance, and what writing it adds
 _DECODER_BYTES = {"ordinary": 3, "floating-point": 12, "RAW": 10}  # a pixel, in each thread
 
+# The blend's sums and the frames of one turn take as much as this many 8-bit frames and the result.
+_MOST_FRAMES_HELD = 6
+_LEAST_PIXELS_ON_DISK = 4_000_000  # Smaller frames weigh little beside their proxies.
+
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -38,6 +42,14 @@ def check_size(path: Path, width: int, height: int) -> None:
     length = path.stat().st_size
     if width * height > max(_ALWAYS_PLAUSIBLE_PIXELS, length * _MOST_PIXELS_A_BYTE):
         raise damaged(path, f"{length} bytes cannot hold the {claim} that it claims")
+
+
+def stay_on_disk(headers: Sequence[Header]) -> bool:
+    """Whether to decode these frames twice, once for their proxies and once for the blend."""
+    return len(headers) > _MOST_FRAMES_HELD and all(
+        header.decodes_quickly and header.width * header.height >= _LEAST_PIXELS_ON_DISK
+        for header in headers
+    )
 
 
 def memory_needed(headers: Sequence[Header]) -> int:
