@@ -3,10 +3,11 @@
 import functools
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event, registry
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,6 +17,7 @@ _FLAGS = {
     "forceinline": True,  # A call between kernels would cost more than a pixel's arithmetic.
     # Every fast-math freedom except the assumption that NaN and infinity do not occur.
     "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
+    "_nrt": False,  # Kernels allocate nothing, and so need not count references to their arrays.
 }
 
 
@@ -25,24 +27,21 @@ def kernel(function: Function) -> Function:
     numba caches beside the source or, if that is read-only, in the user's cache folder. It notices
     changes to the kernel's own file only, so a kernel uses no kernel or constant from another.
     """
-    return _compile(function, _FLAGS)
+    dispatcher = numba.njit(**_FLAGS)(function)
+    with suppress(RuntimeError):  # No folder at all can be written.
+        dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
 
 
-def lean_kernel(function: Function) -> Function:
-    """Compile a kernel that allocates nothing, and so need not count references to its arrays."""
-    return _compile(function, _FLAGS | {"_nrt": False})
+class _Cache(caching.FunctionCache):
+    """`cache=True`, except that it does not start the compiler to load what is compiled already.
 
+    That would import all of numba's library, and SciPy, which takes longer than a small merge.
+    """
 
-def _compile(function: Function, flags: dict[str, Any]) -> Function:
-    try:
-        return cast(Function, numba.njit(cache=True, **flags)(function))
-    except RuntimeError:  # No folder at all can be written.
-        return cast(Function, numba.njit(**flags)(function))
-
-
-def start() -> None:
-    """Do now what numba would do before it runs its first kernel."""
-    registry.cpu_target.target_context.refresh()
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 @functools.cache

@@ -49,8 +49,7 @@ def _aligned_bracket(source: Source, options: Options) -> Bracket:
 
 
 def _load_method(options: Options) -> "Method":
-    """Start numba, and torch if need be. That takes as long as decoding, so it runs beside it."""
-    from hdrmerge import compiled, methods
+    """Import numba, and torch if need be. That takes as long as decoding, so it runs beside it."""
+    from hdrmerge import methods
 
-    compiled.start()
     return methods.choose(options)

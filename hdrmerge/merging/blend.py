@@ -7,7 +7,7 @@ import numpy as np
 
 from hdrmerge.arrays import Codes, Floats
 from hdrmerge.channels import highest
-from hdrmerge.compiled import lean_kernel
+from hdrmerge.compiled import kernel
 from hdrmerge.merging.sensor import Sensor
 
 # Weights against that of the frame's brightest sound code. Where one channel of a pixel clips, the
@@ -87,7 +87,7 @@ class _Frame(NamedTuple):
     ceiling: np.float32
 
 
-@lean_kernel
+@kernel
 def _add(sums: Floats, frame: _Frame, partial_weight: np.float32) -> None:
     codes, radiance, totals, weights = frame.codes, frame.radiance, sums[0], sums[1]
     for i in range(len(frame.trust)):
@@ -102,14 +102,14 @@ def _add(sums: Floats, frame: _Frame, partial_weight: np.float32) -> None:
             weights[3 * i + c] += trust * weight
 
 
-@lean_kernel
+@kernel
 def _soundness(share_of_ceiling: np.float32) -> np.float32:
     """How much of the partial weight a channel keeps. A little outweighs a doubtful frame."""
     least = np.float32(0.05 if share_of_ceiling < LEAST_IF_CLIPPED else 0)
     return max(np.float32(1) - share_of_ceiling / FAR_FROM_CLIPPING, least)
 
 
-@lean_kernel
+@kernel
 def _bound(sums: Floats, clipped: Codes, bounds: Floats, frame: _Frame) -> None:
     """Let the anchor or a darker frame overrule the frames before it, and raise their bounds."""
     for place, i in enumerate(clipped):
@@ -127,7 +127,7 @@ def _bound(sums: Floats, clipped: Codes, bounds: Floats, frame: _Frame) -> None:
                 bound[c] += frame.clipping[codes[c]] * (level * frame.white[c] - bound[c])
 
 
-@lean_kernel
+@kernel
 def _overrule(sums: Floats, red: int, bound: Floats, by: np.float32) -> None:
     for c in range(3):
         still_stands = sums[0, red + c] < RINGING * bound[3] * sums[1, red + c]
@@ -136,7 +136,7 @@ def _overrule(sums: Floats, red: int, bound: Floats, by: np.float32) -> None:
             sums[1, red + c] /= by
 
 
-@lean_kernel
+@kernel
 def _fill(clipped: Codes, bounds: Floats, estimate: Floats) -> None:
     for place, i in enumerate(clipped):
         for c in range(3):
@@ -144,7 +144,7 @@ def _fill(clipped: Codes, bounds: Floats, estimate: Floats) -> None:
                 bounds[place, c] = max(bounds[place, c], estimate[3 * i + c])
 
 
-@lean_kernel
+@kernel
 def _mean(
     sums: Floats,
     clipped: Codes,

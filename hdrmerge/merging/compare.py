@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hdrmerge.arrays import Codes, Floats, Mask
-from hdrmerge.compiled import lean_kernel
+from hdrmerge.compiled import kernel
 from hdrmerge.merging.sensor import Sensor
 
 LEVELS = 4096  # Entries in a table over the square root of radiance.
@@ -100,7 +100,7 @@ def _disagreement(level: Codes, deviation: Floats, usable: Mask) -> tuple[Floats
     return bias, np.maximum(np.sqrt((spread**2).mean(axis=1)), LEAST_SPREAD)
 
 
-@lean_kernel
+@kernel
 def _scale_guide(
     radiance: Floats, ceiling: Floats, table: Floats, step: np.float32, pair: Pair
 ) -> None:
@@ -116,7 +116,7 @@ def _scale_guide(
             pair.cap[y, x], pair.saturated[y, x] = cap, saturated
 
 
-@lean_kernel
+@kernel
 def _scale_frame(codes: Codes, covered: Mask, table: Floats, out: Floats) -> None:
     for y in range(out.shape[0]):
         for x in range(out.shape[1]):
@@ -124,7 +124,7 @@ def _scale_frame(codes: Codes, covered: Mask, table: Floats, out: Floats) -> Non
                 out[y, x, c] = table[codes[y, x, c], c] if covered[y, x] else NO_DATA
 
 
-@lean_kernel
+@kernel
 def _slack(guide: Floats, out: Floats) -> None:
     height, width = out.shape
     for y in range(height):

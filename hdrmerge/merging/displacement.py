@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hdrmerge.arrays import Floats, Mask
-from hdrmerge.compiled import lean_kernel
+from hdrmerge.compiled import kernel
 from hdrmerge.merging.compare import Pair
 
 CELL = 2  # A square of this many proxy pixels a side shares one displacement.
@@ -37,7 +37,7 @@ class Search(NamedTuple):
     changed: Mask  # set by a sweep, for the caller to clear
 
 
-@lean_kernel
+@kernel
 def measure(pair: Pair, d: Floats, where: Mask, error: Floats, residual: Floats) -> None:
     """In the cells `where`, set each pixel's squared `error` and each cell's mean `residual`."""
     height, width = error.shape
@@ -55,7 +55,7 @@ def measure(pair: Pair, d: Floats, where: Mask, error: Floats, residual: Floats)
                 residual[row, column, c] = total / np.float32(CELL * CELL)
 
 
-@lean_kernel
+@kernel
 def sweep(pair: Pair, search: Search, number: int) -> float:
     """Give each unsettled cell its cheapest candidate, and return the energy of d's smoothness.
 
@@ -84,7 +84,7 @@ def sweep(pair: Pair, search: Search, number: int) -> float:
     return energy * CELL * CELL
 
 
-@lean_kernel
+@kernel
 def _improve(pair: Pair, search: Search, row: int, column: int, step: int, number: int) -> bool:
     """Try the present d, no motion, the flow, the two neighbours just visited, a small step."""
     d, cost = search.d, search.cost
@@ -114,7 +114,7 @@ def _improve(pair: Pair, search: Search, row: int, column: int, step: int, numbe
     return improved
 
 
-@lean_kernel
+@kernel
 def _prior(d: Floats, row: int, column: int, dx: np.float32, dy: np.float32) -> np.float32:
     """Equation 12, with a truncated distance in place of its square."""
     total = np.float32(0)
@@ -125,7 +125,7 @@ def _prior(d: Floats, row: int, column: int, dx: np.float32, dy: np.float32) -> 
     return SMOOTHNESS * total / BREAK + (MOVING if dx != 0 or dy != 0 else np.float32(0))
 
 
-@lean_kernel
+@kernel
 def _patch_cost(
     pair: Pair, row: int, column: int, dx: np.float32, dy: np.float32, limit: np.float32
 ) -> np.float32:
@@ -141,7 +141,7 @@ def _patch_cost(
     return total / area
 
 
-@lean_kernel
+@kernel
 def _difference(
     pair: Pair, y: int, x: int, dx: np.float32, dy: np.float32
 ) -> tuple[np.float32, np.float32, np.float32]:
@@ -164,18 +164,18 @@ def _difference(
     )
 
 
-@lean_kernel
+@kernel
 def _squared(r: np.float32, g: np.float32, b: np.float32) -> np.float32:
     return CHANNEL_WEIGHTS[0] * r * r + CHANNEL_WEIGHTS[1] * g * g + CHANNEL_WEIGHTS[2] * b * b
 
 
-@lean_kernel
+@kernel
 def _gap(seen: np.float32, known: np.float32, cap: np.float32, spill: np.float32) -> np.float32:
     gap = min(seen, cap) - known
     return max(gap, min(gap + spill, np.float32(0)))
 
 
-@lean_kernel
+@kernel
 def _bilinear(
     picture: Floats, c: int, where: tuple[np.uint32, np.uint32, np.float32, np.float32]
 ) -> np.float32:

@@ -3,13 +3,13 @@
 import numpy as np
 
 from hdrmerge.arrays import Floats, Mask
-from hdrmerge.compiled import lean_kernel
+from hdrmerge.compiled import kernel
 
 PRICE = np.float32(9)  # Of calling a pixel occluded: an error of three deviations.
 COHESION = np.float32(2)  # w2: for each of the eight neighbours that is labelled otherwise.
 
 
-@lean_kernel
+@kernel
 def sweep(error: Floats, occluded: Mask, active: Mask) -> float:
     """Give each `active` pixel its cheaper label, and return their energy, data term included."""
     height, width = error.shape

@@ -6,7 +6,7 @@ import numpy as np
 from hdrmerge.arrays import Codes, Floats, Matrix
 from hdrmerge.bracket import Frame
 from hdrmerge.channels import whole_pixels
-from hdrmerge.compiled import lean_kernel
+from hdrmerge.compiled import kernel
 from hdrmerge.merging.displacement import CELL
 from hdrmerge.merging.fields import Fields
 from hdrmerge.merging.tile import Tile
@@ -82,7 +82,7 @@ def _displace(
     whole_pixels(codes).put(targets[:count], whole_pixels(values))
 
 
-@lean_kernel
+@kernel
 def _sharpen(soft: Codes, out: Codes, h: Matrix, top_code: np.float32) -> None:
     """Linear interpolation at a fraction f adds f (1 - f) / 2 of the second derivative."""
     for y in range(len(out)):
@@ -96,7 +96,7 @@ def _sharpen(soft: Codes, out: Codes, h: Matrix, top_code: np.float32) -> None:
             out[y, i] = np.int32(min(max(sharp, np.float32(0)), top_code))
 
 
-@lean_kernel
+@kernel
 def _cover(h: Matrix, shape: tuple[int, int], covered: Floats) -> None:
     for y in range(covered.shape[0]):
         for x in range(covered.shape[1]):
@@ -104,7 +104,7 @@ def _cover(h: Matrix, shape: tuple[int, int], covered: Floats) -> None:
             covered[y, x] = -0.5 <= u <= shape[1] - 0.5 and -0.5 <= v <= shape[0] - 0.5
 
 
-@lean_kernel
+@kernel
 def _locate(
     d: Floats,
     scales: tuple[int, int],
@@ -129,7 +129,7 @@ def _locate(
     return count
 
 
-@lean_kernel
+@kernel
 def _interpolate(d: Floats, u: float, v: float, own: Floats) -> tuple[float, float]:
     """Interpolate d at cell (u, v), but not across the outline of a moving thing."""
     dx, dy = float(own[0]), float(own[1])
@@ -142,7 +142,7 @@ def _interpolate(d: Floats, u: float, v: float, own: Floats) -> tuple[float, flo
     return dx, dy
 
 
-@lean_kernel
+@kernel
 def _project(h: Matrix, x: float | np.float32, y: float | np.float32) -> tuple[float, float]:
     w = h[2, 0] * x + h[2, 1] * y + h[2, 2]
     return (h[0, 0] * x + h[0, 1] * y + h[0, 2]) / w, (h[1, 0] * x + h[1, 1] * y + h[1, 2]) / w
