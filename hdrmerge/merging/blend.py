@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdrmerge.arrays import Codes, Floats
+from hdrmerge.arrays import Codes, Floats, Indices
 from hdrmerge.channels import highest
 from hdrmerge.compiled import kernel
 from hdrmerge.merging.sensor import Sensor
@@ -110,7 +110,7 @@ def _soundness(share_of_ceiling: np.float32) -> np.float32:
 
 
 @kernel
-def _bound(sums: Floats, clipped: Codes, bounds: Floats, frame: _Frame) -> None:
+def _bound(sums: Floats, clipped: Indices, bounds: Floats, frame: _Frame) -> None:
     """Let the anchor or a darker frame overrule the frames before it, and raise their bounds."""
     for place, i in enumerate(clipped):
         codes, trust, bound = frame.codes[3 * i : 3 * i + 3], frame.trust[i], bounds[place]
@@ -137,7 +137,7 @@ def _overrule(sums: Floats, red: int, bound: Floats, by: np.float32) -> None:
 
 
 @kernel
-def _fill(clipped: Codes, bounds: Floats, estimate: Floats) -> None:
+def _fill(clipped: Indices, bounds: Floats, estimate: Floats) -> None:
     for place, i in enumerate(clipped):
         for c in range(3):
             if bounds[place, 3] <= bounds[place, c]:
@@ -147,7 +147,7 @@ def _fill(clipped: Codes, bounds: Floats, estimate: Floats) -> None:
 @kernel
 def _mean(
     sums: Floats,
-    clipped: Codes,
+    clipped: Indices,
     bounds: Floats,
     bound_weight: np.float32,
     ceiling: np.float32,

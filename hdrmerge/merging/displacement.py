@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdrmerge.arrays import Floats, Mask
+from hdrmerge.arrays import Floats, Indices, Mask
 from hdrmerge.compiled import kernel
 from hdrmerge.merging.compare import Pair
 
@@ -32,27 +32,61 @@ class Search(NamedTuple):
     d: Floats  # (x, y) in proxy pixels
     flow: Floats  # optical flow's proposal
     cost: Floats  # of the patch at d; negative until it is known
-    active: Mask  # may move at all
     unsettled: Mask  # has a neighbour that changed since its last visit
     changed: Mask  # set by a sweep, for the caller to clear
+    active: Indices  # the cells that may move at all
+
+
+class Errors(NamedTuple):
+    """What is left unexplained."""
+
+    squared: Floats  # e, squared, for each pixel
+    cost: Floats  # the same as the energy counts it: less on edges, and at most `WORST_ERROR`
+    residual: Floats  # the signed R, G, B difference, for each cell
 
 
 @kernel
-def measure(pair: Pair, d: Floats, where: Mask, error: Floats, residual: Floats) -> None:
-    """In the cells `where`, set each pixel's squared `error` and each cell's mean `residual`."""
-    height, width = error.shape
-    for row in range(d.shape[0]):
-        for column in range(d.shape[1]):
-            if not where[row, column]:
-                continue
-            red = green = blue = np.float32(0)
-            for y in range(row * CELL, min(row * CELL + CELL, height)):
-                for x in range(column * CELL, min(column * CELL + CELL, width)):
-                    r, g, b = _difference(pair, y, x, d[row, column, 0], d[row, column, 1])
-                    error[y, x] = _squared(r, g, b)
-                    red, green, blue = red + r, green + g, blue + b
-            for c, total in enumerate((red, green, blue)):
-                residual[row, column, c] = total / np.float32(CELL * CELL)
+def measure_unmoved(pair: Pair, errors: Errors, gaps: Floats) -> None:
+    """`measure` everywhere with no displacement, a row at a time.
+
+    `errors.residual` starts at zero, as does the scratch row `gaps`: RGB x the cells' pixels.
+    """
+    for y in range(len(pair.cap)):
+        for x in range(pair.cap.shape[1]):
+            r, g, b = _gaps(
+                pair, y, x, pair.frame[0, y, x], pair.frame[1, y, x], pair.frame[2, y, x]
+            )
+            gaps[0, x], gaps[1, x], gaps[2, x] = r, g, b
+        for x in range(pair.cap.shape[1]):
+            _record(pair, errors, y, x, _squared(gaps[0, x], gaps[1, x], gaps[2, x]))
+        cells = errors.residual[y // CELL]
+        for c in range(3):
+            for column in range(len(cells)):
+                total = np.float32(0)
+                for x in range(CELL):
+                    total += gaps[c, column * CELL + x]
+                cells[column, c] += total / np.float32(CELL * CELL)
+
+
+@kernel
+def measure(pair: Pair, d: Floats, where: Indices, errors: Errors) -> None:
+    """Bring `errors` up to date in the cells `where`."""
+    height, width = pair.cap.shape
+    for place in where:
+        row, column = divmod(place, d.shape[1])
+        red = green = blue = np.float32(0)
+        for y in range(row * CELL, min(row * CELL + CELL, height)):
+            for x in range(column * CELL, min(column * CELL + CELL, width)):
+                r, g, b = _difference(pair, y, x, d[row, column, 0], d[row, column, 1])
+                _record(pair, errors, y, x, _squared(r, g, b))
+                red, green, blue = red + r, green + g, blue + b
+        for c, total in enumerate((red, green, blue)):
+            errors.residual[row, column, c] = total / np.float32(CELL * CELL)
+
+
+@kernel
+def _record(pair: Pair, errors: Errors, y: int, x: int, squared: np.float32) -> None:
+    errors.squared[y, x], errors.cost[y, x] = squared, _cost(pair, y, x, squared)
 
 
 @kernel
@@ -61,26 +95,18 @@ def sweep(pair: Pair, search: Search, number: int) -> float:
 
     Sweeps run in alternate directions, so a good displacement crosses a whole object in two.
     """
-    rows, columns = search.cost.shape
+    d, (rows, columns) = search.d, search.cost.shape
     step, energy = 1 - 2 * (number % 2), 0.0
-    for i in range(rows):
-        for j in range(columns):
-            row, column = (i, j) if step > 0 else (rows - 1 - i, columns - 1 - j)
-            if not search.active[row, column]:
-                continue
-            moved = search.unsettled[row, column] and _improve(
-                pair, search, row, column, step, number
-            )
-            if moved:
-                search.changed[row, column] = True
-                for r in range(max(row - 1, 0), min(row + 2, rows)):
-                    for c in range(max(column - 1, 0), min(column + 2, columns)):
-                        search.unsettled[r, c] = True
-            else:
-                search.unsettled[row, column] = False
-            energy += float(
-                _prior(search.d, row, column, search.d[row, column, 0], search.d[row, column, 1])
-            )
+    for place in search.active[::step]:
+        row, column = divmod(place, columns)
+        if search.unsettled[row, column] and _improve(pair, search, row, column, step, number):
+            search.changed[row, column] = True
+            for r in range(max(row - 1, 0), min(row + 2, rows)):
+                for c in range(max(column - 1, 0), min(column + 2, columns)):
+                    search.unsettled[r, c] = True
+        else:
+            search.unsettled[row, column] = False
+        energy += float(_prior(d, row, column, d[row, column, 0], d[row, column, 1]))
     return energy * CELL * CELL
 
 
@@ -137,8 +163,13 @@ def _patch_cost(
             return np.float32(np.inf)
         for x in range(max(column * CELL - 1, 0), min(column * CELL + CELL + 1, width)):
             r, g, b = _difference(pair, y, x, dx, dy)
-            total += min(pair.slack[y, x] * _squared(r, g, b), WORST_ERROR)
+            total += _cost(pair, y, x, _squared(r, g, b))
     return total / area
+
+
+@kernel
+def _cost(pair: Pair, y: int, x: int, squared: np.float32) -> np.float32:
+    return min(pair.slack[np.uintp(y), np.uintp(x)] * squared, WORST_ERROR)
 
 
 @kernel
@@ -146,21 +177,27 @@ def _difference(
     pair: Pair, y: int, x: int, dx: np.float32, dy: np.float32
 ) -> tuple[np.float32, np.float32, np.float32]:
     """Return R, G, B of the frame at (x + dx, y + dy), cut off, less the guide at (x, y)."""
-    frame, here = pair.frame, (np.uint32(y), np.uint32(x))
-    guide, cap = pair.guide[here], pair.cap[here]
+    red, green, blue, here = pair.frame[0], pair.frame[1], pair.frame[2], (np.uintp(y), np.uintp(x))
     if dx == 0 and dy == 0:
-        r, g, b = frame[here][0], frame[here][1], frame[here][2]
-    else:
-        top, left = y + int(np.floor(dy)), x + int(np.floor(dx))
-        if not (0 <= top < frame.shape[0] - 1 and 0 <= left < frame.shape[1] - 1):
-            return WORST_ERROR, WORST_ERROR, WORST_ERROR
-        where = np.uint32(top), np.uint32(left), dy - np.floor(dy), dx - np.floor(dx)
-        r, g, b = _bilinear(frame, 0, where), _bilinear(frame, 1, where), _bilinear(frame, 2, where)
+        return _gaps(pair, y, x, red[here], green[here], blue[here])
+    top, left = y + int(np.floor(dy)), x + int(np.floor(dx))
+    if not (0 <= top < red.shape[0] - 1 and 0 <= left < red.shape[1] - 1):
+        return WORST_ERROR, WORST_ERROR, WORST_ERROR
+    where = np.uint32(top), np.uint32(left), dy - np.floor(dy), dx - np.floor(dx)
+    return _gaps(pair, y, x, _bilinear(red, where), _bilinear(green, where), _bilinear(blue, where))
+
+
+@kernel
+def _gaps(
+    pair: Pair, y: int, x: int, r: np.float32, g: np.float32, b: np.float32
+) -> tuple[np.float32, np.float32, np.float32]:
+    guide, here = pair.guide, (np.uintp(y), np.uintp(x))
+    cap = pair.cap[here]
     spill = SPILL * max(max(r, g, b) - cap, np.float32(0))
     return (
-        _gap(r, guide[0], cap, spill),
-        _gap(g, guide[1], cap, spill),
-        _gap(b, guide[2], cap, spill),
+        _gap(r, guide[0][here], cap, spill),
+        _gap(g, guide[1][here], cap, spill),
+        _gap(b, guide[2][here], cap, spill),
     )
 
 
@@ -177,10 +214,10 @@ def _gap(seen: np.float32, known: np.float32, cap: np.float32, spill: np.float32
 
 @kernel
 def _bilinear(
-    picture: Floats, c: int, where: tuple[np.uint32, np.uint32, np.float32, np.float32]
+    plane: Floats, where: tuple[np.uint32, np.uint32, np.float32, np.float32]
 ) -> np.float32:
     y, x, down, across = where
     y1, x1 = y + np.uint32(1), x + np.uint32(1)
-    upper = picture[y, x, c] + across * (picture[y, x1, c] - picture[y, x, c])
-    lower = picture[y1, x, c] + across * (picture[y1, x1, c] - picture[y1, x, c])
+    upper = plane[y, x] + across * (plane[y, x1] - plane[y, x])
+    lower = plane[y1, x] + across * (plane[y1, x1] - plane[y1, x])
     return upper + down * (lower - upper)

@@ -13,15 +13,25 @@ SMALLEST_SIDE = 48  # OpenCV's flow needs room for its patches.
 
 def optical_flow(pair: Pair, fine: bool) -> Floats:
     """Return the coarse-to-fine flow from guide to frame: (x, y) in proxy pixels for each cell."""
-    guide, frame, cap = (to_cells(picture) for picture in (pair.guide, pair.frame, pair.cap))
+    cap = to_cells(pair.cap)
     if min(cap.shape) < SMALLEST_SIDE:
         return np.zeros((*cap.shape, 2), np.float32)
     # The highest cap nearby, since what the frame shows here lies elsewhere in the guide.
-    frame = cv2.min(frame, cv2.merge([cv2.dilate(cap, np.ones((15, 15), np.uint8))] * 3))
-    guide, frame = (cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (guide, frame))
+    cap = cv2.dilate(cap, np.ones((15, 15), np.uint8))
+    guide = _grey([to_cells(plane) for plane in pair.guide])
+    frame = _grey([cv2.min(to_cells(plane), cap) for plane in pair.frame])
     frame = np.where(frame < 0, guide, frame)
     gain = 255 / max(float(guide.max()), 64)
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-    search.setFinestScale(0 if fine else 1)
+    search.setUseMeanNormalization(False)  # The pair has one brightness already.
+    if fine:
+        search.setFinestScale(0)
+        search.setPatchStride(6)  # The MRF refines it: denser patches would only take longer.
+    else:
+        search.setFinestScale(1)
     first, second = (cv2.convertScaleAbs(grey, alpha=gain) for grey in (guide, frame))
     return search.calc(first, second, np.empty(0)) * np.float32(CELL)
+
+
+def _grey(planes: list[Floats]) -> Floats:
+    return cv2.cvtColor(cv2.merge(planes), cv2.COLOR_RGB2GRAY)

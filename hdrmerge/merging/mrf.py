@@ -5,18 +5,19 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from hdrmerge.arrays import Floats, Mask
+from hdrmerge.arrays import Floats, Indices, Mask
 from hdrmerge.merging import displacement, occlusion
 from hdrmerge.merging.areas import grow, shave
 from hdrmerge.merging.cells import cells_with, pixels_of, to_cells
 from hdrmerge.merging.compare import Pair
-from hdrmerge.merging.displacement import CHANNEL_WEIGHTS, WORST_ERROR, Search
+from hdrmerge.merging.displacement import CELL, CHANNEL_WEIGHTS, Errors, Search
 from hdrmerge.merging.flow import optical_flow
 
-CONVERGED = 0.02  # epsilon: the search stops when the energy falls by less than this share.
+CONVERGED = 0.05  # epsilon: the search stops when the energy falls by less than this share.
 MOST_SWEEPS = 10
 MUCH_MOTION = 0.015  # If a smaller share of the cells fits badly, a coarse flow will do.
-REACH = 6  # The fields are searched for within this many cells of those that fit badly.
+REACH = 4  # The fields are searched for within this many cells of those that fit badly.
+ROAMING = 12  # What has moved may, in the next frame, be displaced this many cells further out.
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,18 +26,17 @@ class Match:
 
     d: Floats  # for each cell
     occluded: Mask
-    error: Floats  # e, squared, for each pixel
-    residual: Floats  # the signed R, G, B difference, for each cell
+    errors: Errors
     change: Floats  # in brightness, for each cell, before anything was displaced
 
     @property
     def displaced(self) -> Mask:
-        return (self.d[..., 0] != 0) | (self.d[..., 1] != 0)
+        return (self.d != 0).view(np.uint16)[..., 0] != 0  # in x or in y
 
     @property
     def mobile(self) -> Mask:
         """The cells in and near what has moved."""
-        return grow(shave(self.displaced | cells_with(self.occluded), 1), 2 * REACH)
+        return grow(shave(self.displaced | cells_with(self.occluded), 1), ROAMING)
 
 
 def estimate(pair: Pair, mobile: Mask | None = None) -> Match:
@@ -47,22 +47,22 @@ def estimate(pair: Pair, mobile: Mask | None = None) -> Match:
     """
     match = _unmoved(pair)
     covered = ~cells_with(match.occluded)
-    misfit = cv2.blur(to_cells(_data_term(pair, match)) * covered, (3, 3)) > occlusion.PRICE / 2
+    misfit = cv2.blur(to_cells(_data_term(match)) * covered, (3, 3)) > occlusion.PRICE / 2
     active = grow(cv2.erode(misfit.view(np.uint8), np.ones((2, 2), np.uint8)) > 0, REACH) & covered
     if active.any():
         search = _start(pair, match, misfit, active if mobile is None else active & mobile)
-        _iterate(pair, match, search, pixels_of(active, pair.cap.shape))
+        _iterate(pair, match, search, np.flatnonzero(pixels_of(active, pair.cap.shape)))
         _undo_chance_matches(pair, match)
     return match
 
 
 def _unmoved(pair: Pair) -> Match:
-    cells = to_cells(pair.cap).shape
-    d, residual = np.zeros((*cells, 2), np.float32), np.empty((*cells, 3), np.float32)
-    error = np.empty_like(pair.cap)
-    displacement.measure(pair, d, np.ones(cells, bool), error, residual)
+    rows, columns = (-(-length // CELL) for length in pair.cap.shape)
+    d, residual = (np.zeros((rows, columns, depth), np.float32) for depth in (2, 3))
+    errors = Errors(np.empty_like(pair.cap), np.empty_like(pair.cap), residual)
+    displacement.measure_unmoved(pair, errors, np.zeros((3, columns * CELL), np.float32))
     change = cv2.transform(residual, CHANNEL_WEIGHTS[None])
-    return Match(d, pair.frame[..., 0] < 0, error, residual, change)
+    return Match(d, pair.frame[0] < 0, errors, change)
 
 
 def _start(pair: Pair, match: Match, misfit: Mask, active: Mask) -> Search:
@@ -72,19 +72,19 @@ def _start(pair: Pair, match: Match, misfit: Mask, active: Mask) -> Search:
     flow = optical_flow(pair, fine=share > MUCH_MOTION) if share else np.zeros_like(match.d)
     cv2.copyTo(flow, seeds.view(np.uint8), match.d)
     unknown = np.full(active.shape, -1, np.float32)
-    return Search(match.d, flow, unknown, active, unsettled=active.copy(), changed=seeds)
+    return Search(match.d, flow, unknown, active.copy(), seeds, np.flatnonzero(active))
 
 
-def _iterate(pair: Pair, match: Match, search: Search, active: Mask) -> None:
-    """Steps 3 and 4: improve d, then o, until the energy settles."""
+def _iterate(pair: Pair, match: Match, search: Search, active: Indices) -> None:
+    """Steps 3 and 4: improve d, then o in the `active` pixels, until the energy settles."""
     before = np.inf
     for number in range(MOST_SWEEPS):
         smoothness = displacement.sweep(pair, search, number)
-        _measure(pair, match, search.changed)
+        displacement.measure(pair, match.d, np.flatnonzero(search.changed), match.errors)
         search.changed[:] = False
-        data = _data_term(pair, match)
+        data = _data_term(match)
         if number == 0:
-            match.occluded[...] |= active & (data > occlusion.PRICE)
+            match.occluded.put(active[data.take(active) > occlusion.PRICE], True)
         energy = smoothness + occlusion.sweep(data, match.occluded, active)
         if before - energy < CONVERGED * energy:
             return
@@ -93,18 +93,14 @@ def _iterate(pair: Pair, match: Match, search: Search, active: Mask) -> None:
 
 def _undo_chance_matches(pair: Pair, match: Match) -> None:
     """Put back the cells whose displacement is part of no area that was seen to move."""
-    seen = match.displaced & cells_with(~match.occluded)
-    chance = match.displaced & ~grow(shave(seen, 1), 2)
-    match.d[chance] = 0
-    _measure(pair, match, chance)
-    hidden = _data_term(pair, match) > occlusion.PRICE
+    displaced = match.displaced
+    chance = displaced & ~grow(shave(displaced & cells_with(~match.occluded), 1), 2)
+    cells = np.flatnonzero(chance)
+    match.d.reshape(-1, 2)[cells] = 0
+    displacement.measure(pair, match.d, cells, match.errors)
+    hidden = _data_term(match) > occlusion.PRICE
     np.copyto(match.occluded, hidden, where=pixels_of(chance, pair.cap.shape))
 
 
-def _measure(pair: Pair, match: Match, cells: Mask) -> None:
-    displacement.measure(pair, match.d, cells, match.error, match.residual)
-
-
-def _data_term(pair: Pair, match: Match) -> Floats:
-    data = cv2.multiply(match.error, pair.slack)
-    return cv2.GaussianBlur(np.minimum(data, WORST_ERROR, out=data), (3, 3), 0)
+def _data_term(match: Match) -> Floats:
+    return cv2.GaussianBlur(match.errors.cost, (3, 3), 0)

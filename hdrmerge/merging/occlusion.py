@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdrmerge.arrays import Floats, Mask
+from hdrmerge.arrays import Floats, Indices, Mask
 from hdrmerge.compiled import kernel
 
 PRICE = np.float32(9)  # Of calling a pixel occluded: an error of three deviations.
@@ -10,20 +10,18 @@ COHESION = np.float32(2)  # w2: for each of the eight neighbours that is labelle
 
 
 @kernel
-def sweep(error: Floats, occluded: Mask, active: Mask) -> float:
+def sweep(error: Floats, occluded: Mask, active: Indices) -> float:
     """Give each `active` pixel its cheaper label, and return their energy, data term included."""
     height, width = error.shape
     energy = 0.0
-    for y in range(height):
-        rows = occluded[max(y - 1, 0)], occluded[y], occluded[min(y + 1, height - 1)]
-        for x in range(width):
-            if active[y, x]:
-                left, right = np.uint32(max(x - 1, 0)), np.uint32(min(x + 1, width - 1))
-                count = -np.int32(occluded[y, x])
-                for row in rows:
-                    count += np.int32(row[left]) + np.int32(row[x]) + np.int32(row[right])
-                if_seen = error[y, x] + COHESION * np.float32(count)
-                if_hidden = PRICE + COHESION * np.float32(8 - count)
-                occluded[y, x] = if_hidden < if_seen
-                energy += float(min(if_seen, if_hidden))
+    for place in active:
+        y, x = divmod(np.uint32(place), np.uint32(width))
+        left, right = np.uint32(max(x - 1, 0)), np.uint32(min(x + 1, width - 1))
+        count = -np.int32(occluded[y, x])
+        for row in occluded[max(y - 1, 0)], occluded[y], occluded[min(y + 1, height - 1)]:
+            count += np.int32(row[left]) + np.int32(row[x]) + np.int32(row[right])
+        if_seen = error[y, x] + COHESION * np.float32(count)
+        if_hidden = PRICE + COHESION * np.float32(8 - count)
+        occluded[y, x] = if_hidden < if_seen
+        energy += float(min(if_seen, if_hidden))
     return energy

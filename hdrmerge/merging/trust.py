@@ -53,10 +53,10 @@ def _mismatch(match: Match, saturated: Mask, factor: int) -> Floats:
 
     It is not the square, since neighbouring pixels share a camera's noise.
     """
-    mismatch = cv2.GaussianBlur(np.minimum(match.error, 100), (3, 3), 0)
-    np.maximum(mismatch - NOISE_ALONE, 0, out=mismatch)
-    wide = _faint(match.residual, saturated) / factor + _doubt(match, factor)
-    return mismatch / factor + to_pixels(wide, mismatch.shape)
+    fine = cv2.GaussianBlur(match.errors.squared.clip(0, 100), (3, 3), 0)
+    fine -= NOISE_ALONE
+    wide = _faint(match.errors.residual, saturated) / factor + _doubt(match, factor)
+    return cv2.scaleAdd(fine.clip(0, 100, fine), 1 / factor, to_pixels(wide, fine.shape), fine)
 
 
 def _signs_of_motion(match: Match) -> Mask:
@@ -76,9 +76,10 @@ def _faint(residual: Floats, saturated: Mask) -> Floats:
 
 def _doubt(match: Match, factor: int) -> Floats:
     """The smaller the proxy, the more detail a look-alike can hide from it."""
-    jumps = np.zeros(match.d.shape[:2], np.float32)
-    for axis in (0, 1):
-        step = np.abs(np.diff(match.d, axis=axis, append=match.d.take([-1], axis)))
-        jumps += np.minimum((step[..., 0] + step[..., 1]) / 2, 1) ** 2
+    x, y = cv2.split(match.d)
+    jumps = np.zeros_like(x)
+    for cells, next_cells in (np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:]):
+        step = np.abs(x[next_cells] - x[cells]) + np.abs(y[next_cells] - y[cells])
+        jumps[cells] += np.minimum(step / 2, 1) ** 2
     ragged = RAGGED * factor**2 * cv2.GaussianBlur(jumps, (9, 9), 2)
     return ragged + np.float32(DISPLACED) * match.displaced

@@ -118,10 +118,12 @@ def _locate(
     count, per_pixel = 0, 1 / side
     for y in range(top, bottom):
         v = min(max((y + 0.5) * per_pixel - 0.5, 0), d.shape[0] - 1)
-        for x in range(left, right):
-            u = min(max((x + 0.5) * per_pixel - 0.5, 0), d.shape[1] - 1)
-            own = d[np.uint32(v + 0.5), np.uint32(u + 0.5)]
-            if own[0] != 0 or own[1] != 0:
+        for column in range(left // side, (right - 1) // side + 1):
+            own = d[np.uint32(v + 0.5), min(column, d.shape[1] - 1)]
+            if own[0] == 0 and own[1] == 0:
+                continue
+            for x in range(max(column * side, left), min(column * side + side, right)):
+                u = min(max((x + 0.5) * per_pixel - 0.5, 0), d.shape[1] - 1)
                 dx, dy = _interpolate(d, u, v, own)
                 sources[count, 0], sources[count, 1] = _project(h, x + factor * dx, y + factor * dy)
                 targets[count] = (y - top) * (right - left) + x - left
