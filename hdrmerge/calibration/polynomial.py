@@ -11,13 +11,21 @@ those with the highest marginal likelihood.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
 from hdrmerge.arrays import Floats
 from hdrmerge.calibration.equations import CLEAN_RESIDUAL, Equations
-from hdrmerge.calibration.response import TRUSTED_CODES, Response, gamma, srgb, typical
+from hdrmerge.calibration.response import (
+    SAMPLED_CODES,
+    TRUSTED_CODES,
+    Response,
+    gamma,
+    srgb,
+    typical,
+)
 
 _BASES = {"typical": typical, "sRGB": srgb, "gamma": gamma(2.2)}
 _MAX_DEGREE = 12  # enough for the sharp shoulder of a camera's JPEG curve
@@ -39,6 +47,7 @@ _DETERMINED = 0.1  # stops of uncertainty, at most, in a curve that counts as me
 # Coefficients are in this order: one for each base, b, P's, and then red's and blue's own.
 _SHARED = len(_BASES) + 1 + _MAX_DEGREE
 _LOW_ORDERS = slice(len(_BASES), len(_BASES) + 1 + _CHANNEL_DEGREE)
+_OWN_FIRST = np.roll(np.arange(_SHARED + 2 * (1 + _CHANNEL_DEGREE)), -_SHARED)  # and P's last
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,19 +55,15 @@ class Polynomial:
     base: str
     degree: int
     coefficients: Floats
-    covariance: Floats
+    roots: Floats  # the coefficients' covariance is roots.T @ roots
     cost: float  # -2 log of the marginal likelihood
     determined: bool = True  # if not, it is a typical camera's curve but for the codes matched
 
     def response(self, white: float) -> Response:
         """Return the curves for a camera that clips at the share `white` of its top code."""
-
-        def curve(codes: Floats) -> Floats:
-            stops = _terms(np.clip(codes[:, 0] / white, 1e-9, 1)) @ self._by_channel()
-            rising = np.maximum.accumulate(2**stops) * (codes > 0)
-            return rising / rising[-1]
-
-        return Response.of(curve)
+        stops = _sampled_terms(white) @ self._by_channel()
+        rising = np.maximum.accumulate(np.exp2(stops)) * (SAMPLED_CODES > 0)
+        return Response(rising / rising[-1])
 
     def rises(self) -> bool:
         return bool((np.diff(_EVERY_CODE @ self._by_channel(), axis=0) > 0).all())
@@ -66,8 +71,8 @@ class Polynomial:
     def uncertainty(self) -> float:
         """Return the standard error of the curve's shape over the trusted codes, in stops."""
         terms = _EVERY_CODE[TRUSTED_CODES[0] - 1 : TRUSTED_CODES[1]]
-        terms = terms - terms.mean(axis=0)
-        return float(np.sqrt((terms @ self.covariance[:_SHARED, :_SHARED] * terms).sum(1).mean()))
+        errors = (terms - terms.mean(axis=0)) @ self.roots[:, :_SHARED].T
+        return float(np.sqrt((errors**2).sum(axis=1).mean()))
 
     def _by_channel(self) -> Floats:
         each = np.repeat(self.coefficients[:_SHARED, None], 3, axis=1)
@@ -77,12 +82,13 @@ class Polynomial:
 
 def fit_polynomial(brackets: Sequence[Equations]) -> tuple[Polynomial, list[Equations]]:
     """Fit one curve to all the brackets. Return it, and their equations as last weighted."""
+    columns = [_columns(each) for each in brackets]
     for _ in range(_ROUNDS - 1):
-        shared = _most_probable(_normal_matrix(brackets))
+        shared = _most_probable(_normal_matrix(brackets, columns))
         brackets = [each.reweighted(shared.response(each.matches.white)) for each in brackets]
-    shared = _most_probable(_normal_matrix(brackets))
+    shared = _most_probable(_normal_matrix(brackets, columns))
     steady = [each.steady() for each in brackets]
-    parted = _solve(_normal_matrix(steady), shared.base, _MAX_DEGREE, _FREE_CHANNELS)
+    parted = _solve(_normal_matrix(steady, columns), shared.base, _FREE_CHANNELS)[_MAX_DEGREE]
     if shared.determined and parted.rises() and max(len(each.frames) for each in brackets) > 2:
         bar = min(CLEAN_RESIDUAL, _RESIDUAL_LEFT * _worst_residual(shared, brackets))
         if _worst_residual(parted, steady) < bar:
@@ -94,8 +100,8 @@ def _worst_residual(polynomial: Polynomial, brackets: Sequence[Equations]) -> fl
     return max(each.residual(polynomial.response(each.matches.white)) for each in brackets)
 
 
-def _normal_matrix(brackets: Sequence[Equations]) -> Floats:
-    return np.sum([each.normal_matrix(_columns(each)) for each in brackets], axis=0)
+def _normal_matrix(brackets: Sequence[Equations], columns: Sequence[Floats]) -> Floats:
+    return np.sum(list(map(Equations.normal_matrix, brackets, columns)), axis=0)
 
 
 def _terms(codes: Floats) -> Floats:
@@ -108,6 +114,11 @@ def _terms(codes: Floats) -> Floats:
 _EVERY_CODE = _terms(np.arange(1, 256) / 255)
 
 
+@lru_cache(maxsize=4)
+def _sampled_terms(white: float) -> Floats:
+    return _terms(np.clip(SAMPLED_CODES[:, 0] / white, 1e-9, 1))
+
+
 def _columns(bracket: Equations) -> Floats:
     """Return the matrix that takes the coefficients, followed by a 1, to each step's excess."""
     darker, brighter = bracket.matches.codes
@@ -117,30 +128,35 @@ def _columns(bracket: Equations) -> Floats:
 
 
 def _most_probable(normal: Floats) -> Polynomial:
-    determined = _solve(normal, "typical", _MAX_DEGREE).uncertainty() <= _DETERMINED
-    bases = list(_BASES) if determined else ["typical"]
-    candidates = [
-        _solve(normal, base, degree) for base in bases for degree in range(_MAX_DEGREE + 1)
-    ]
+    candidates = _solve(normal, "typical")
+    determined = candidates[_MAX_DEGREE].uncertainty() <= _DETERMINED
+    if determined:
+        candidates += [
+            each for base in _BASES if base != "typical" for each in _solve(normal, base)
+        ]
     candidates.sort(key=lambda candidate: candidate.cost)
     best = next(filter(Polynomial.rises, candidates), None)
     # Where no rising curve fits, as with exposures given in reverse, the evidence is set aside.
     return replace(best, determined=determined) if best else _most_probable(0 * normal)
 
 
-def _solve(
-    normal: Floats, base: str, degree: int, channel_spread: float = _CLOSE_CHANNELS
-) -> Polynomial:
-    """Return the most probable coefficients, under a Gaussian prior around the base curve."""
+def _solve(normal: Floats, base: str, channel_spread: float = _CLOSE_CHANNELS) -> list[Polynomial]:
+    """Return the most probable polynomial of each degree, under a Gaussian prior around the base.
+
+    The first rows of a Cholesky factor are the factor for the first unknowns alone. So with P's
+    coefficients last, one factor serves every degree, and each of its rows adds one term.
+    """
     chosen = np.array([name == base for name in _BASES], float)
-    shape = _SHAPE_SPREADS * (np.arange(_MAX_DEGREE) < degree)
     own = [_TOE_SPREAD, *channel_spread * _SHAPE_SPREADS[:_CHANNEL_DEGREE]]
-    spreads = np.concatenate([_EXPONENT_SPREAD * chosen, [_TOE_SPREAD], shape, own, own])
+    spreads = np.concatenate([_EXPONENT_SPREAD * chosen, [_TOE_SPREAD], _SHAPE_SPREADS, own, own])
     start = np.concatenate([chosen, np.zeros(len(spreads) - len(chosen)), [1]])
-    scales = np.outer(spreads, spreads)
-    precision = normal[:-1, :-1] * scales + np.eye(len(spreads))
-    covariance = np.linalg.inv(precision) * scales
-    pull = normal[:-1] @ start
-    change = covariance @ pull
-    cost = start @ normal @ start - pull @ change + np.linalg.slogdet(precision)[1]
-    return Polynomial(base, degree, start[:-1] - change, covariance, cost)
+    scaling = np.diag(spreads)[_OWN_FIRST]
+    factor = np.linalg.cholesky(scaling @ normal[:-1, :-1] @ scaling.T + np.eye(len(spreads)))
+    roots = np.linalg.solve(factor, scaling)
+    pulls = roots @ normal[:-1] @ start
+    coefficients = start[:-1] - np.cumsum(pulls[:, None] * roots, axis=0)
+    costs = start @ normal @ start + np.cumsum(2 * np.log(factor.diagonal()) - pulls**2)
+    return [
+        Polynomial(base, degree, coefficients[last], roots[: last + 1], costs[last])
+        for degree, last in enumerate(range(len(spreads))[-1 - _MAX_DEGREE :])
+    ]

@@ -13,7 +13,8 @@ Curve: TypeAlias = Callable[[Floats], Floats]  # from codes in 0..1 to linear li
 
 TRUSTED_CODES = (16, 245)  # of 255; a curve is judged between these
 
-_SAMPLES = 255 * 16 + 1  # every 8-bit code, and enough between them to interpolate 16-bit ones
+# A column of every 8-bit code, and enough between them to interpolate 16-bit ones.
+SAMPLED_CODES = np.linspace(0, 1, 255 * 16 + 1)[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +25,7 @@ class Response:
     @classmethod
     def of(cls, curve: Curve) -> Self:
         """Sample a curve. It is given a column of codes, and returns one column or three."""
-        codes = np.linspace(0, 1, _SAMPLES)[:, None]
-        return cls(np.broadcast_to(curve(codes), (_SAMPLES, 3)))
+        return cls(np.broadcast_to(curve(SAMPLED_CODES), (len(SAMPLED_CODES), 3)))
 
     @property
     def white(self) -> float:
