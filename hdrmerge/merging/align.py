@@ -78,16 +78,10 @@ def _motion(source: Frame, target: Frame) -> Matrix | None:
 
 def _look_alike(dark: Codes, bright: Codes) -> tuple[Codes, Codes]:
     """Return two grey pictures of equal brightness, by matching each channel's histogram."""
-    dark, bright = (
-        cv2.convertScaleAbs(p, alpha=255 / np.iinfo(p.dtype).max) for p in (dark, bright)
-    )
-    lift = np.empty((1, 256, 3), np.uint8)
-    for channel in range(3):
-        counts = [np.bincount(p[::3, ::3, channel].ravel(), minlength=256) for p in (dark, bright)]
-        ranks = counts[0].cumsum() - counts[0] / 2
-        lift[0, :, channel] = np.searchsorted(counts[1].cumsum(), ranks).clip(0, 255)
-    greys = [cv2.cvtColor(p, cv2.COLOR_RGB2GRAY) for p in (cv2.LUT(dark, lift), bright)]
-    gain = 255 / max(float(np.percentile(greys[1][::3, ::3], 99.9)), 32)
+    dark, bright = _as_bytes(dark), _as_bytes(bright)
+    lifted = cv2.merge([_lifted(plane, bright[..., c]) for c, plane in enumerate(cv2.split(dark))])
+    greys = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (lifted, bright)]
+    gain = 255 / max(_quantile(_histogram(greys[1]), 0.999), 32)
     # Shading differs between frames (flare, vignetting), so only the detail is kept.
     first, second = (
         cv2.addWeighted(
@@ -96,6 +90,28 @@ def _look_alike(dark: Codes, bright: Codes) -> tuple[Codes, Codes]:
         for grey in greys
     )
     return first, second
+
+
+def _as_bytes(picture: Codes) -> Codes:
+    return picture if picture.dtype == np.uint8 else cv2.convertScaleAbs(picture, alpha=255 / 65535)
+
+
+def _lifted(dark: Codes, bright: Codes) -> Codes:
+    """Give one channel the histogram of another."""
+    counts = _histogram(dark)
+    codes = np.searchsorted(_histogram(bright).cumsum(), counts.cumsum() - counts / 2)
+    return cv2.LUT(dark, codes.astype(np.uint8))
+
+
+def _histogram(channel: Codes) -> Floats:
+    """Count each code among a ninth of the pixels."""
+    return cv2.calcHist([channel[::3, ::3].copy()], [0], None, [256], [0, 256]).ravel()
+
+
+def _quantile(counts: Floats, share: float) -> float:
+    """Return what `np.quantile` gives for the codes that were counted."""
+    below = counts.cumsum(dtype=float)
+    return float(np.clip(share * (below[-1] - 1) + 1 - below, 0, 1).sum())
 
 
 def _corners(grey: Codes) -> Floats:
