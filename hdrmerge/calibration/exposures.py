@@ -47,7 +47,7 @@ def found_exposures(shots: Shots, stairs: Staircase) -> Exposed:
     best = max(verdicts, key=lambda verdict: verdict.supported.sum(), default=None)
     tagged = all(frame.tags.seconds for frame in frames)
     if best is None or best.supported.sum() <= len(frames) / 2:
-        return _estimated(frames, stairs.estimate(), tagged, shots.sidecar)
+        return _estimated(frames, stairs.estimate, tagged, shots.sidecar)
     exposed = [
         _exposed(frame, stops, best.source if supported else "estimate")
         for frame, stops, supported in zip(frames, best.mended(), best.supported, strict=True)

@@ -17,6 +17,7 @@ _LEAST_PATCHES = 3  # for a match
 _WIDEST_SKIP = 3.1  # stops across which a frame is also matched with the next but one
 
 _HALF_CODE = 0.5 / 255
+_EVERY_SUM = np.arange(0, 2 + _HALF_CODE, _HALF_CODE)  # of two codes
 _CLIPPED = 0.99  # of the white level
 _LOWEST_WHITE = 235 / 255  # that of video; no camera clips lower
 _TOLERANCES = (4, 3, 3)  # round by round, how many usual deviations show that a patch has moved
@@ -83,10 +84,10 @@ def _patches(frame: Frame, places: Floats) -> _Patches:
     if frame.homography is not None:
         matrix = rescale_homography(frame.homography, frame.factor)
         places = cv2.perspectiveTransform(places, matrix)
-    x, y = cv2.split(places)
+    x, y = places[0].T
     height, width = frame.proxy.shape[:2]
-    covered = (x[0] >= 0) & (y[0] >= 0) & (x[0] < width) & (y[0] < height)
-    pixels = cv2.remap(frame.proxy, x, y, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
+    covered = (x >= 0) & (y >= 0) & (x < width) & (y < height)
+    pixels = cv2.remap(frame.proxy, places, None, cv2.INTER_NEAREST, None, cv2.BORDER_REPLICATE)
     means, lows, peaks = (
         np.ascontiguousarray(values.T, np.float32) / frame.top_code
         for values in (
@@ -119,9 +120,10 @@ def _still_means(darker: _Patches, brighter: _Patches, white: float) -> Floats:
     telling = unclipped & (means[0].max(axis=0) > _HALF_CODE)
     if not telling.any():
         return means[..., :0]
+    sums, gaps = np.rint((means[0] + means[1]) / _HALF_CODE).astype(int), means[1] - means[0]
     for tolerance in _TOLERANCES:
-        deviations = _deviations(means, still)
-        usual = max(float(np.median(deviations[telling])), _HALF_CODE)
+        deviations = abs(gaps - _usual_gaps(still, sums)).max(axis=0)
+        usual = max(_median(deviations[telling]), _HALF_CODE)
         still = means.compress(unclipped & (deviations <= tolerance * usual), axis=2)
     return still
 
@@ -133,15 +135,18 @@ def _smoother_half(brightness: Floats, roughness: Floats) -> Mask:
     return roughness <= usual[levels] + _HALF_CODE
 
 
-def _deviations(means: Floats, still: Floats) -> Floats:
-    """Return each patch's largest distance, over the channels, from the mapping of `still`."""
-    grid = np.arange(0, 2 + _HALF_CODE, _HALF_CODE)  # every sum of two codes
-    sums = np.rint((means[0] + means[1]) / _HALF_CODE).astype(int)
-    gaps = [
-        np.interp(grid, darker + brighter, brighter - darker)[index]
+def _usual_gaps(still: Floats, sums: Floats) -> list[Floats]:
+    """Return how far two codes with these sums, in half codes, lie apart in the sorted `still`."""
+    return [
+        np.interp(_EVERY_SUM, darker + brighter, brighter - darker).take(index)
         for darker, brighter, index in zip(*np.sort(still, axis=2), sums, strict=True)
     ]
-    return abs(means[1] - means[0] - gaps).max(axis=0)
+
+
+def _median(values: Floats) -> float:
+    """As `np.median`, whose partition is slower than a sort."""
+    ordered, middle = np.sort(values), len(values) // 2
+    return float(ordered[middle] + ordered[~middle]) / 2
 
 
 def _levels(means: Floats) -> Floats:

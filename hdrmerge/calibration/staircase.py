@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
@@ -60,8 +61,9 @@ class Staircase:
             span = np.inf if np.ptp(means) > _BLANK else 0
         return cls(order, np.maximum(np.array(seen, float), 0), span)
 
+    @cached_property
     def estimate(self) -> Floats:
-        """Return stops for the frames in `order`."""
+        """Stops for the frames in `order`."""
         seen = self.steps[np.isfinite(self.steps)]
         guess = np.median(seen) if len(seen) else _UNSEEN_STEP
         return np.concatenate([[0], np.cumsum(np.nan_to_num(self.steps, nan=guess))])
@@ -75,9 +77,9 @@ class Staircase:
         stops = claim.stops[self.order]
         run, misfit = _longest_run(self._misfits(stops, contrast))
         believable = ONE_EXPOSURE < np.ptp(stops[run]) <= WIDEST_SPAN
-        supported = np.isin(np.arange(len(stops)), run) & believable
+        supported = np.array([believable and frame in run for frame in range(len(stops))])
         misfit = misfit / len(run) + abs(np.log(contrast)) / 2
-        return Verdict(claim.source, stops, supported, self.estimate() / contrast, misfit)
+        return Verdict(claim.source, stops, supported, self.estimate / contrast, misfit)
 
     def _misfits(self, stops: Floats, contrast: float) -> Floats:
         """Return brighter x darker frames: how wrong each claimed step looks. 1 is too wrong."""
