@@ -143,8 +143,9 @@ def _track(first: Codes, second: Codes, corners: Floats, guess: Matrix, levels: 
     inside = ((ends > 4) & (ends < np.array(first.shape[::-1]) - 5)).all(axis=1)
     x, y = corners.astype(int).T
     contrast = cv2.blur(cv2.absdiff(first, np.full_like(first, 128)), WINDOW)[y, x]
+    error = np.where(found, error, np.inf).ravel()  # OpenCV leaves a lost corner's undefined.
     # Two patches of noise differ by more than their own contrast.
-    keep = found.ravel().astype(bool) & inside & (error.ravel() < 0.9 * contrast)
+    keep = inside & (error < 0.9 * contrast)
     return _Tracks(corners[keep], ends[keep])
 
 
