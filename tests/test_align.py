@@ -71,6 +71,11 @@ def test_shift_rotation_and_perspective_are_found_to_a_fraction_of_a_pixel(x, y,
     assert worst_miss(hand_held(motions), motions) < 0.4
 
 
+def test_a_slight_turn_that_leaves_the_centre_still_is_found():
+    motions = camera(degrees=0.1), STILL, camera(degrees=-0.1)
+    assert worst_miss(hand_held(motions), motions) < 0.15
+
+
 def test_half_a_pixel_of_shake_is_found():
     motions = camera(0.5, 0), STILL, camera(-0.3, 0.4)
     assert worst_miss(hand_held(motions), motions) < 0.15

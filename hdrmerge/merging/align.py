@@ -1,6 +1,8 @@
 """Camera shake: one homography for each frame, found without knowing the camera's response."""
 
+import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,13 +12,28 @@ from hdrmerge.bracket import Bracket, Frame, rescale_homography, shrink
 from hdrmerge.parallel import thread_map
 
 CELLS = 700  # One corner is tracked in each cell of a grid, so that no single object outvotes it.
+SCOUTS = 160  # At most this many of the corners are tried first, to see whether anything moved.
 FEWEST_POINTS = 12  # Fewer agreeing points than this happen by chance.
 INLIER_PIXELS = 0.7  # How far, in proxy pixels, a point may lie from the camera's motion.
 UNMOVED_PIXELS = 0.2  # Below this shift, in full-size pixels, resampling harms more than it helps.
 CLEARLY_BETTER = 0.75  # Motion must cut the residual to this share of a tripod's.
 FREE_GAIN = 0.97  # The same for a homography against a similarity, outliers counted in.
+HARDLY_BETTER = 0.9  # A motion that leaves the scouts this share of their residual is none.
 WINDOW = 16, 16  # The patch that is tracked.
 SHADING = 41, 41  # What is wider than this is shading, not detail.
+
+
+@dataclass(frozen=True)
+class _Pair:
+    """The detail of two frames, as grey pictures about code 128."""
+
+    first: Codes
+    second: Codes
+
+    @cached_property
+    def contrast(self) -> Codes:
+        """How far from plain the first picture is, in the patch around each pixel."""
+        return cv2.blur(cv2.absdiff(self.first, np.full_like(self.first, 128)), WINDOW)
 
 
 @dataclass(frozen=True)
@@ -27,10 +44,16 @@ class _Tracks:
     end: Floats
 
     def residuals(self, motion: Matrix) -> Floats:
-        return np.linalg.norm(_transform(self.start, motion) - self.end, axis=1)
+        return _distances(_transform(self.start, motion), self.end)
 
     def support(self, motion: Matrix) -> int:
         return int((self.residuals(motion) < INLIER_PIXELS).sum())
+
+    def beats_tripod(self, motion: Matrix, share: float) -> bool:
+        """Whether `motion` leaves its inliers less than `share` of a tripod's residual."""
+        moved, still = self.residuals(motion), self.residuals(np.eye(3))
+        inliers = moved < INLIER_PIXELS
+        return bool(moved[inliers].sum() < share * still[inliers].sum())
 
 
 def align(bracket: Bracket) -> Bracket:
@@ -58,17 +81,17 @@ def _motion(source: Frame, target: Frame) -> Matrix | None:
         first, second = _look_alike(source.proxy, target.proxy)
     else:
         second, first = _look_alike(target.proxy, source.proxy)
-    corners = _corners(first)
-    if len(corners) < FEWEST_POINTS:
+    pair, corners = _Pair(first, second), _corners(first)
+    if len(corners) < FEWEST_POINTS or _is_plainly_still(pair, corners):
         return None
-    tracks = _track(first, second, corners, np.eye(3), levels=4)
+    tracks = _track(pair, corners, np.eye(3), levels=4)
     motion = _fit(tracks)
     if tracks.support(motion) < len(corners) / 3:  # Too far for tracking, perhaps.
-        retry = _track(first, second, corners, _match_features(first, second), levels=2)
+        retry = _track(pair, corners, _match_features(pair), levels=2)
         if retry.support(retried := _fit(retry)) > tracks.support(motion):
             tracks, motion = retry, retried
     if np.abs(_transform(corners, motion) - corners).max() > 2:  # Rotation biases the tracker.
-        tracks = _track(first, second, corners, motion, levels=1)
+        tracks = _track(pair, corners, motion, levels=1)
         motion = _fit(tracks)
     factor = source.factor
     if not _has_moved(tracks, motion, UNMOVED_PIXELS / factor):
@@ -128,8 +151,18 @@ def _corners(grey: Codes) -> Floats:
     return (2 * np.stack([x[textured], y[textured]], axis=1)).astype(np.float32)
 
 
-def _track(first: Codes, second: Codes, corners: Floats, guess: Matrix, levels: int) -> _Tracks:
+def _is_plainly_still(pair: _Pair, corners: Floats) -> bool:
+    """Whether a few corners, sought only nearby, show a tripod. That spares the whole search."""
+    scouts = corners[:: math.ceil(len(corners) / SCOUTS)].copy()
+    tracks = _track(pair, scouts, np.eye(3), levels=0)
+    if tracks.support(np.eye(3)) < max(len(scouts) / 2, FEWEST_POINTS):
+        return False
+    return not tracks.beats_tripod(_similarity(tracks, INLIER_PIXELS), HARDLY_BETTER)
+
+
+def _track(pair: _Pair, corners: Floats, guess: Matrix, levels: int) -> _Tracks:
     """Follow corners by Lucas-Kanade from a guess, keeping those that arrive on a likeness."""
+    first, second = pair.first, pair.second
     if not np.array_equal(guess, np.eye(3)):
         flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
         second = cv2.warpPerspective(
@@ -142,18 +175,17 @@ def _track(first: Codes, second: Codes, corners: Floats, guess: Matrix, levels: 
     ends = _transform(ends, guess)
     inside = ((ends > 4) & (ends < np.array(first.shape[::-1]) - 5)).all(axis=1)
     x, y = corners.astype(int).T
-    contrast = cv2.blur(cv2.absdiff(first, np.full_like(first, 128)), WINDOW)[y, x]
     error = np.where(found, error, np.inf).ravel()  # OpenCV leaves a lost corner's undefined.
     # Two patches of noise differ by more than their own contrast.
-    keep = inside & (error < 0.9 * contrast)
+    keep = inside & (error < 0.9 * pair.contrast[y, x])
     return _Tracks(corners[keep], ends[keep])
 
 
-def _match_features(first: Codes, second: Codes) -> Matrix:
+def _match_features(pair: _Pair) -> Matrix:
     """Return a rough motion of any size from ORB features, or the identity."""
     orb = cv2.ORB.create(1000, nlevels=2, fastThreshold=8)
     (points, looks), (others, other_looks) = (
-        orb.detectAndCompute(shrink(grey, 2), None) for grey in (first, second)
+        orb.detectAndCompute(shrink(grey, 2), None) for grey in (pair.first, pair.second)
     )
     if min(len(points), len(others)) < FEWEST_POINTS:
         return np.eye(3)
@@ -208,14 +240,19 @@ def _has_moved(tracks: _Tracks, motion: Matrix, least_shift: float) -> bool:
         return False
     moved, still = tracks.residuals(motion), tracks.residuals(np.eye(3))
     inliers = moved < INLIER_PIXELS
-    shifts = np.linalg.norm(_transform(tracks.start, motion) - tracks.start, axis=1)
+    shifts = _distances(_transform(tracks.start, motion), tracks.start)
     # Points that stand exactly still are the scene, even if a large subject has more points.
     anchored = ((still < INLIER_PIXELS / 3) & ~inliers).sum() > max(support / 4, FEWEST_POINTS)
     return bool(
         not anchored
         and np.percentile(shifts[inliers], 90) > least_shift
-        and moved[inliers].mean() < CLEARLY_BETTER * still[inliers].mean()
+        and tracks.beats_tripod(motion, CLEARLY_BETTER)
     )
+
+
+def _distances(points: Floats, others: Floats) -> Floats:
+    x, y = (points - others).T
+    return np.sqrt(x * x + y * y)
 
 
 def _transform(points: Floats, motion: Matrix) -> Floats:
