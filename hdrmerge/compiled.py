@@ -11,7 +11,7 @@ from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_FLAGS = {
+_FLAGS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
     "forceinline": True,  # A call between kernels would cost more than a pixel's arithmetic.

@@ -22,7 +22,6 @@ def merge(source: Source, options: Options = DEFAULTS) -> Radiance:
         loading = background.submit(_load_method, options)
         bracket = _aligned_bracket(source, options)
         bracket, response = calibration.calibrate_bracket(bracket, options.response)
-        bracket = calibration.with_true_blacks(bracket, response)
         method = loading.result()
     stack = method.stack(bracket, response)
     reference = bracket.reference

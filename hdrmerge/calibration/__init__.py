@@ -1,7 +1,6 @@
 """From codes to light: each frame's exposure, and the camera's response."""
 
 from hdrmerge.calibration.arranging import arrange
-from hdrmerge.calibration.blacks import with_true_blacks
 from hdrmerge.calibration.camera import Fit, fit_camera
 from hdrmerge.calibration.likeness import brightness_step, same_scene, thumbnail
 from hdrmerge.calibration.refining import calibrate_bracket
@@ -16,5 +15,4 @@ __all__ = [
     "fit_camera",
     "same_scene",
     "thumbnail",
-    "with_true_blacks",
 ]

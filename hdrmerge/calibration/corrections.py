@@ -6,6 +6,7 @@ import numpy as np
 
 from hdrmerge.arrays import Floats
 from hdrmerge.bracket import Bracket
+from hdrmerge.calibration.blacks import with_true_blacks
 from hdrmerge.calibration.equations import CLEAN_RESIDUAL, Equations
 from hdrmerge.calibration.response import Response
 from hdrmerge.shots import middle_index
@@ -17,7 +18,7 @@ _FALSE_DRIFT = 3  # at most, for each stop of exposure, times the residual beyon
 
 
 def corrected(bracket: Bracket, equations: Equations, response: Response) -> Bracket:
-    """Refine the frames' stops and gains, keeping their order and the middle one's scale."""
+    """Refine the frames' stops, gains and blacks, keeping their order and the middle one's scale."""
     change, beyond = _exposure_changes(equations, response)
     stops = [frame.stops for frame in bracket.frames] + change
     order = np.argsort(stops, kind="stable").tolist()
@@ -25,16 +26,20 @@ def corrected(bracket: Bracket, equations: Equations, response: Response) -> Bra
     drift = _colour_drift(equations, response)
     gains = 2 ** (drift - drift[bracket.reference_index] + (beyond - beyond[middle])[:, None])
     stops -= stops[middle]
-    frames = tuple(
-        replace(bracket.frames[i], stops=float(stops[i]), gains=tuple(gains[i].tolist()))
-        for i in order
-    )
+    frames = [
+        replace(frame, stops=float(stop), gains=tuple(gain.tolist()))
+        for frame, stop, gain in zip(bracket.frames, stops, gains, strict=True)
+    ]
+    reference = bracket.reference_index
+    frames[reference] = with_true_blacks(frames, reference, equations.matches, response)
     if np.ptp(beyond) > _NOTICEABLE_GAIN:
         bracket = bracket.warn(
             "The frames' brightness does not follow their exposures closely: the light changed, or "
             "the camera processed each in its own way. A gain for each frame makes them match."
         )
-    return replace(bracket, frames=frames, reference_index=order.index(bracket.reference_index))
+    return replace(
+        bracket, frames=tuple(frames[i] for i in order), reference_index=order.index(reference)
+    )
 
 
 def _exposure_changes(equations: Equations, response: Response) -> tuple[Floats, Floats]:

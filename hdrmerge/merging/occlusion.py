@@ -15,7 +15,7 @@ def sweep(error: Floats, occluded: Mask, active: Indices) -> float:
     height, width = error.shape
     energy = 0.0
     for place in active:
-        y, x = divmod(np.uint32(place), np.uint32(width))
+        y, x = divmod(int(place), width)
         left, right = np.uint32(max(x - 1, 0)), np.uint32(min(x + 1, width - 1))
         count = -np.int32(occluded[y, x])
         for row in occluded[max(y - 1, 0)], occluded[y], occluded[min(y + 1, height - 1)]:

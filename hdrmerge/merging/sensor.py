@@ -42,7 +42,8 @@ class Sensor:
         variance = SHOT_VARIANCE * grey + READ_NOISE**2 + (CODE_NOISE * np.gradient(grey)) ** 2
         noise = np.sqrt(variance) / frame.exposure[1]
         if frame.black_lift is not None:
-            linear = np.maximum.accumulate(linear - resampled(frame.black_lift, frame.top_code))
+            lowered = linear - resampled(frame.black_lift, frame.top_code)
+            linear = np.maximum.accumulate(lowered.clip(min=0))
         ramp = np.interp(np.linspace(0, 1 / response.white, len(grey)), FADE, [0, 1])
         clipping = ramp**2 * (3 - 2 * ramp)
         white = np.linalg.solve(np.eye(3) if frame.to_rec709 is None else frame.to_rec709, [1] * 3)

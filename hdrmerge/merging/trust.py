@@ -53,7 +53,7 @@ def _mismatch(match: Match, saturated: Mask, factor: int) -> Floats:
 
     It is not the square, since neighbouring pixels share a camera's noise.
     """
-    fine = cv2.GaussianBlur(match.errors.squared.clip(0, 100), (3, 3), 0)
+    fine: Floats = cv2.GaussianBlur(match.errors.squared.clip(0, 100), (3, 3), 0)
     fine -= NOISE_ALONE
     wide = _faint(match.errors.residual, saturated) / factor + _doubt(match, factor)
     return cv2.scaleAdd(fine.clip(0, 100, fine), 1 / factor, to_pixels(wide, fine.shape), fine)
