@@ -1,7 +1,10 @@
 """What holds for every merge: geometry, scale, any size, and the same pixels every time."""
 
+import os
 import subprocess
 import sys
+import weakref
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,8 +15,10 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from scenes import expose, make_bracket, merged, photograph, room, stops_off, with_ball
 
-from hdrmerge import BracketError, Options, UsageError, merge
+from hdrmerge import BracketError, InputError, Options, UsageError, bracket, merge
+from hdrmerge.bracket import OnDisk
 from hdrmerge.calibration.response import srgb
+from hdrmerge.read import jpeg, limits, read_frames
 
 STOPS = -2, 0, 2
 
@@ -229,3 +234,47 @@ def test_the_classical_methods_do_not_import_torch(tmp_path):
 def test_options_that_make_no_sense_are_refused(options, words):
     with pytest.raises(UsageError, match=words):
         Options(**options)
+
+
+@pytest.fixture
+def long_bracket(tmp_path):
+    shot = make_bracket(range(-3, 4), size=(201, 397), moving=True, shake=2)
+    return shot.write(tmp_path / "room")
+
+
+@every_method
+def test_frames_left_on_disk_give_the_same_pixels(long_bracket, monkeypatch, method):
+    held = merge(long_bracket, Options(method=method, masks=True))
+    monkeypatch.setattr(limits, "_LEAST_PIXELS_ON_DISK", 0)
+    assert all(isinstance(frame.full_size, OnDisk) for frame in read_frames(long_bracket).frames)
+    left = merge(long_bracket, Options(method=method, masks=True))
+    np.testing.assert_array_equal(left.pixels, held.pixels)
+    np.testing.assert_array_equal(left.masks, held.masks)
+
+
+def test_a_long_bracket_has_few_frames_in_memory_at_once(long_bracket, monkeypatch):
+    alive, most = weakref.WeakValueDictionary(), []
+
+    def decode(path, real=jpeg.decode):
+        alive[len(most)] = pixels = real(path).copy()
+        most.append(len(alive))
+        return pixels
+
+    monkeypatch.setattr(jpeg, "decode", decode)
+    monkeypatch.setattr(limits, "_LEAST_PIXELS_ON_DISK", 0)
+    monkeypatch.setattr(bracket, "PROXY_PIXELS", 30_000)  # so that a proxy is not its frame
+    merge(long_bracket)
+    assert len(most) == 2 * len(long_bracket)
+    assert max(most[len(long_bracket) :]) <= 2
+
+
+@pytest.mark.parametrize(
+    ("mishap", "message"),
+    [(Path.unlink, "does not exist"), (lambda path: os.utime(path, (0, 0)), "changed during")],
+)
+def test_a_frame_that_changes_under_a_merge_is_named(long_bracket, monkeypatch, mishap, message):
+    monkeypatch.setattr(limits, "_LEAST_PIXELS_ON_DISK", 0)
+    frame = read_frames(long_bracket).frames[2]
+    mishap(long_bracket[2])
+    with pytest.raises(InputError, match=f"{long_bracket[2].name} {message}"):
+        _ = frame.pixels

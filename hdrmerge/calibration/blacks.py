@@ -25,7 +25,7 @@ def with_true_blacks(
     frame, lift = frames[index], np.zeros((len(_CODES), 3))
     if frame.encoding or index + 1 == len(frames):
         return frame
-    paired = (matches.frames.T == (index, index + 1)).all(axis=1)
+    paired = (matches.frames[0] == index) & (matches.frames[1] == index + 1)
     for c, ratio in enumerate(frame.exposure / frames[index + 1].exposure):
         codes, brighter = matches.codes[:, paired & (matches.channels == c)] * matches.white
         due = ratio * response.linear(brighter, c)

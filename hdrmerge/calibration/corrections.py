@@ -18,7 +18,7 @@ _FALSE_DRIFT = 3  # at most, for each stop of exposure, times the residual beyon
 
 
 def corrected(bracket: Bracket, equations: Equations, response: Response) -> Bracket:
-    """Refine the frames' stops, gains and blacks, keeping their order and the middle one's scale."""
+    """Refine the frames' stops, gains and blacks, keeping the middle one's scale."""
     change, beyond = _exposure_changes(equations, response)
     stops = [frame.stops for frame in bracket.frames] + change
     order = np.argsort(stops, kind="stable").tolist()

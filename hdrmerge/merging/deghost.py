@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hdrmerge.bracket import Bracket
+from hdrmerge.arrays import Codes, Mask
+from hdrmerge.bracket import Bracket, Frame
 from hdrmerge.merging import mrf
 from hdrmerge.merging.blend import Blend
 from hdrmerge.merging.compare import Guide, compare
-from hdrmerge.merging.fields import Motion
+from hdrmerge.merging.fields import Fields, Motion
 from hdrmerge.merging.fill import hidden_highlights
 from hdrmerge.merging.sensor import Sensor
 from hdrmerge.merging.trust import judge
@@ -36,15 +37,24 @@ def _follow(bracket: Bracket, sensors: Sequence[Sensor], side: range) -> Motion:
     ceiling = np.full(bracket.reference.proxy.shape[:2], reference.ceiling, np.float32)
     guide, found, mobile = Guide(blend.radiance(), ceiling, reference), {}, None
     for index in side:
-        frame, sensor = bracket.frames[index], sensors[index]
-        codes, covered = frame.aligned_proxy()
-        pair = compare(guide, codes, covered, sensor)
-        match = mrf.estimate(pair, mobile)
-        fields = judge(match, pair.saturated, frame, guide.sensor.ceiling / sensor.ceiling)
-        found[index], mobile = fields, match.mobile
+        sensor = sensors[index]
+        codes, fields, mobile = _match(guide, bracket.frames[index], sensor, mobile)
+        found[index] = fields
         if index == len(sensors) - 1:  # The brightest: nothing needs a further guide.
             return Motion(found)
         blend.add(displace_proxy(codes, fields), sensor, fields.trust)
         np.maximum(ceiling, ~fields.occluded * np.float32(sensor.ceiling), out=ceiling)
         guide = Guide(blend.radiance(), ceiling, sensor)
     return Motion(found, hidden_highlights(guide, reference))
+
+
+def _match(
+    guide: Guide, frame: Frame, sensor: Sensor, mobile: Mask | None
+) -> tuple[Codes, Fields, Mask]:
+    """Return the frame's aligned proxy, its fields, and what is `mobile` in the next frame."""
+    codes, covered = frame.aligned_proxy()
+    pair = compare(guide, codes, covered, sensor)
+    match, saturated = mrf.estimate(pair, mobile), pair.saturated
+    del pair  # It is the largest thing here.
+    fields = judge(match, saturated, frame, guide.sensor.ceiling / sensor.ceiling)
+    return codes, fields, match.mobile

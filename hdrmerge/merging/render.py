@@ -1,5 +1,7 @@
 """The whole picture, from tiles: in Rec.709 and upright."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -15,6 +17,7 @@ from hdrmerge.parallel import spans, thread_map
 from hdrmerge.progress import track
 
 TILE_SHAPE = 192, 384  # The blend's sums for one tile stay in the processor's cache.
+LARGE = 3_000_000  # pixels. A smaller result fits in the memory that the MRF has freed.
 TURN = 2  # Frames that are on disk are decoded and blended this many at a time.
 
 
@@ -22,7 +25,8 @@ class Canvas:
     """The result, painted in the reference's sensor orientation and primaries."""
 
     def __init__(self, reference: Frame) -> None:
-        release_freed_memory()
+        if math.prod(reference.shape) > LARGE:
+            release_freed_memory()
         orientation = reference.tags.orientation
         self.pixels = np.empty((*upright_shape(reference.shape, orientation), 3), np.float32)
         self._sensor_view = as_the_sensor_saw(whole_pixels(self.pixels), orientation)
@@ -66,5 +70,6 @@ def _blend_in_turns(stack: Stack) -> dict[Tile, Blend]:
 
     turns = spans(len(stack.order), TURN)
     for turn in track(turns, "Blending", len(turns)):
+        release_freed_memory()
         take_turn(stack.order[turn])
     return blends
