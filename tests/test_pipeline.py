@@ -244,10 +244,11 @@ def long_bracket(tmp_path):
 
 @every_method
 def test_frames_left_on_disk_give_the_same_pixels(long_bracket, monkeypatch, method):
-    held = merge(long_bracket, Options(method=method, masks=True))
+    options = Options(method=method, masks=method != "static")
+    held = merge(long_bracket, options)
     monkeypatch.setattr(limits, "_LEAST_PIXELS_ON_DISK", 0)
     assert all(isinstance(frame.full_size, OnDisk) for frame in read_frames(long_bracket).frames)
-    left = merge(long_bracket, Options(method=method, masks=True))
+    left = merge(long_bracket, options)
     np.testing.assert_array_equal(left.pixels, held.pixels)
     np.testing.assert_array_equal(left.masks, held.masks)
 
