@@ -53,7 +53,7 @@ def stay_on_disk(headers: Sequence[Header]) -> bool:
 
 
 def memory_needed(headers: Sequence[Header]) -> int:
-    """Estimate the peak of a merge of these frames, in bytes."""
+    """Estimate the peak of a merge in bytes, with every frame held, as the network needs them."""
     first = headers[0]
     bits = max(header.bits for header in headers)
     decoding = _DECODER_BYTES[first.kind] * min(len(headers), cv2.getNumThreads())
