@@ -1,5 +1,6 @@
 """EXIF and XMP as `Tags`. A tag that is missing, damaged or absurd is simply not there."""
 
+import functools
 import io
 import logging
 import re
@@ -49,6 +50,7 @@ def read_exif(stream: BinaryIO) -> Exif:
     }
 
 
+@functools.lru_cache(maxsize=64)  # A merge lists, groups and reads its frames; each needs the tags.
 def parse_exif(block: bytes | None) -> Exif:
     """Read the EXIF block of a JPEG or HEIC file."""
     return read_exif(io.BytesIO(block.removeprefix(b"Exif\0\0"))) if block else {}
