@@ -1,8 +1,10 @@
 """A small sample of a picture, and the range of its light."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hdrmerge.arrays import Floats
 from hdrmerge.colour import luminance_weights
@@ -22,13 +24,21 @@ def sample(pixels: Floats) -> Floats:
     return into_gamut(np.array(pixels[step // 2 :: step, step // 2 :: step], np.float32, order="C"))
 
 
+def percentiles(values: NDArray[Any], *ranks: float) -> list[float]:
+    """Return what `np.percentile` would, in a fraction of its time: numpy vectorises sorting."""
+    ordered = np.sort(values, axis=None)
+    shares, places = np.modf(np.divide(ranks, 100) * (len(ordered) - 1))
+    below, above = (ordered.take(places.astype(int) + step, mode="clip") for step in (0, 1))
+    return list(map(float, below + shares * (above - below)))
+
+
 def range_in_stops(radiance: Radiance) -> float:
     """Return the span of luminance, leaving out the very ends and what no frame recorded."""
     luminance = sample(radiance.pixels) @ luminance_weights()
     lit = luminance[luminance > _least_recorded(radiance)]
     if not lit.size:
         return 0.0
-    darkest, brightest = np.log2(np.percentile(lit, _RANGE_PERCENTILES))
+    darkest, brightest = np.log2(percentiles(lit, *_RANGE_PERCENTILES))
     return float(brightest - darkest)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from hdrmerge.arrays import Floats, Mask
 from hdrmerge.radiance import Radiance
 from hdrmerge.write.display import BLACK
+from hdrmerge.write.levels import percentiles
 from hdrmerge.write.photometry import estimated_luminance
 
 MID_GREY = -2.8  # stops from clipping at which a camera puts the middle of its tones
@@ -19,6 +20,7 @@ _SHADOWS = 10  # the percentile of the shadows that should show detail
 # and nine tenths of it are this many stops darker than the median inside.
 _CIRCLES = (0.8, 1.05, 1.25, 1.45, 1.65)
 _SURROUND_STOPS = 3
+_CIRCLE_SAMPLES = 15_000  # pixels enough to tell
 
 # Pairs are for night and for day; dusk and lamp-lit rooms lie between.
 _LUMINANCE = (0.5, 20.0)  # cd/m2 of the median
@@ -50,18 +52,18 @@ TYPICAL = Reading(exposure=0.6, shadows=2.3, highlights=5.0)
 def subject_of(levels: Floats) -> Mask:
     """Return the pixels worth metering, in a small picture of levels."""
     lit = _image_circle(levels) & (levels > BLACK + 1)
-    return lit & (levels > np.percentile(levels[lit], 75) - _VOID) if lit.any() else lit
+    return lit & (levels > percentiles(levels[lit], 75)[0] - _VOID) if lit.any() else lit
 
 
 def meter(radiance: Radiance, levels: Floats) -> Reading:
     """Read the `levels` of the subject's pixels."""
-    day = _daylight(radiance, float(np.median(levels)))
+    day = _daylight(radiance, *percentiles(levels, 50))
 
     def now(night_and_day: tuple[float, float]) -> float:
         return night_and_day[0] + day * (night_and_day[1] - night_and_day[0])
 
     ranks = _SHADOWS, now(_HIGHLIGHTS), _WALLS, *np.linspace(now(_KEY_FROM), now(_KEY_TO), 12)
-    darkest, brightest, walls, *middle = np.percentile(levels, ranks).tolist()
+    darkest, brightest, walls, *middle = percentiles(levels, *ranks)
     key = grey = sum(middle) / len(middle)
     if _has_camera_scale(radiance):
         grey -= now(_MOST_KEPT) * math.tanh(now(_KEPT) * (key - MID_GREY) / now(_MOST_KEPT))
@@ -71,14 +73,19 @@ def meter(radiance: Radiance, levels: Floats) -> Reading:
 
 def _image_circle(levels: Floats) -> Mask:
     height, width = levels.shape
-    y, x = np.ogrid[:height, :width]
-    radius = np.hypot(y - (height - 1) / 2, x - (width - 1) / 2) / (min(height, width) / 2)
+
+    def radii(step: int) -> Floats:
+        y, x = np.ogrid[:height:step, :width:step]
+        return np.hypot(y - (height - 1) / 2, x - (width - 1) / 2) / (min(height, width) / 2)
+
+    step = max(1, math.isqrt(levels.size // _CIRCLE_SAMPLES))
+    some, radius = levels[::step, ::step], radii(step)
     for circle in _CIRCLES:
-        inner, outer = radius < 0.9 * circle, levels[radius > circle]
-        if inner.any() and outer.size:
-            dark = outer < np.median(levels[inner]) - _SURROUND_STOPS
+        inner, outer = some[radius < 0.9 * circle], some[radius > circle]
+        if inner.size and outer.size:
+            dark = outer < percentiles(inner, 50)[0] - _SURROUND_STOPS
             if dark.mean() > 0.9:
-                return inner
+                return radii(1) < 0.9 * circle
     return np.ones(levels.shape, bool)
 
 

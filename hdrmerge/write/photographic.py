@@ -14,7 +14,7 @@ from hdrmerge.arrays import Codes, Floats, Mask
 from hdrmerge.colour import linear_to_srgb
 from hdrmerge.radiance import Radiance
 from hdrmerge.write.display import LEVELS, Tone, levels_of, render
-from hdrmerge.write.levels import sample
+from hdrmerge.write.levels import percentiles, sample
 from hdrmerge.write.metering import MID_GREY, TYPICAL, Reading, meter, subject_of
 from hdrmerge.write.options import OutputOptions
 from hdrmerge.write.surround import surround_levels
@@ -108,8 +108,8 @@ def _camera_curve(light: Floats) -> Floats:
 
 def _extremes(picture: Codes, subject: Mask) -> tuple[float, float]:
     """Return the codes, from 0 to 1, that are to become black and white."""
-    codes = functools.reduce(np.maximum, cv2.split(picture))
-    darkest, brightest = np.percentile(codes[subject], _EXTREMES) / 255
-    void = 0 if subject.all() else np.percentile(codes[~subject], _VOID_PERCENTILE) / 255
+    codes = functools.reduce(np.maximum, cv2.split(picture)) / np.float32(255)
+    darkest, brightest = percentiles(codes[subject], *_EXTREMES)
+    void = 0 if subject.all() else percentiles(codes[~subject], _VOID_PERCENTILE)[0]
     black = min(max(darkest - _MARGIN, void), _MOST_STRETCH)
     return float(black), float(np.clip(brightest + _MARGIN, 1 - _MOST_STRETCH, 1))
