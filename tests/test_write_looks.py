@@ -7,7 +7,7 @@ import imagecodecs
 import numpy as np
 import pytest
 import tifffile
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image
@@ -173,6 +173,9 @@ def test_false_colour_can_be_read_from_its_legend():
     brightness=st.sampled_from([0, -20, 20]),
     sphere=st.booleans(),
     locked=st.booleans(),
+)
+@example(
+    pixels=np.float32([[[5e19, -1, -1]]]), look="natural", brightness=0, sphere=False, locked=False
 )
 @pytest.mark.filterwarnings("error")
 def test_any_floats_at_all_give_a_picture(pixels, look, brightness, sphere, locked):

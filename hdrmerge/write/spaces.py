@@ -51,5 +51,6 @@ def _desaturate(pixels: Floats, weights: Floats) -> None:
         if not 0 < grey < _CEILING or lowest < -_CEILING:
             pixel[0] = pixel[1] = pixel[2] = _CEILING if grey > 0 else 0
         elif lowest < 0:
+            kept = np.float64(grey) / (grey - lowest)  # In float32, fast-math's order can overflow.
             for channel in range(3):
-                pixel[channel] = (pixel[channel] - lowest) * (grey / (grey - lowest))
+                pixel[channel] = (pixel[channel] - lowest) * kept
