@@ -7,6 +7,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import OpenEXR
 
@@ -44,6 +45,7 @@ def is_equirectangular(path: Path) -> bool:
 def decode(path: Path) -> Floats:
     # The library leaves out a part that it cannot decode, and says so on stdout, where --json goes.
     with _REDIRECTING, redirect_stdout(sys.stderr):
+        OpenEXR.set_global_thread_count(cv2.getNumThreads())
         parts = OpenEXR.File(str(path)).parts
     if not parts:
         raise damaged(path, "its pixels cannot be decoded")

@@ -1,5 +1,6 @@
 """Linear floating-point frames, as RAW developers export them."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from hdrmerge.parallel import thread_map
 from hdrmerge.read.clipping import highlights, plateau
 from hdrmerge.read.formats import decode
 from hdrmerge.read.header import Header
-from hdrmerge.read.pixels import quantise, three_channels
+from hdrmerge.read.pixels import as_float32, quantise, three_channels
 
 # With this gamma, 16-bit codes are finer than 0.01 stops down to 16 stops below white.
 _GAMMA = 2.2
@@ -22,7 +23,7 @@ _STRIDE = 3  # Clipped areas that matter are wider than this.
 def read_float_frames(headers: Sequence[Header]) -> list[Frame]:
     """Encode the frames so that the level at which they clip is the top code."""
     pictures = dict(enumerate(thread_map(_decode, headers, "Reading")))
-    white = _white([picture[::_STRIDE, ::_STRIDE] for picture in pictures.values()])
+    white = _white(thread_map(_highlights, list(pictures.values())))
 
     def encode(index: int) -> Frame:
         header = headers[index]
@@ -39,12 +40,17 @@ def _decode(header: Header) -> Floats:
     return three_channels(decode(header))
 
 
-def _white(pictures: Sequence[Floats]) -> float:
-    """Return the lowest level at which a channel clips or, if none does, one that holds all."""
+def _highlights(picture: Floats) -> list[Floats]:
+    """Return samples of the bright values of each channel, and of each pixel's dimmest."""
+    planes = [as_float32(picture[::_STRIDE, ::_STRIDE, channel].copy()) for channel in range(3)]
     # A colour matrix scatters clipped colours above white, but not the dimmest of their channels.
-    dimmest = [np.minimum.reduce(np.moveaxis(picture, 2, 0)) for picture in pictures]
-    series = [dimmest, *([picture[..., channel] for picture in pictures] for channel in range(3))]
-    pooled = [np.concatenate([highlights(p, _LOWEST_WHITE) for p in planes]) for planes in series]
+    dimmest = functools.reduce(np.minimum, planes)
+    return [highlights(plane, _LOWEST_WHITE) for plane in (*planes, dimmest)]
+
+
+def _white(frames: Sequence[Sequence[Floats]]) -> float:
+    """Return the lowest level at which a channel clips or, if none does, one that holds all."""
+    pooled = [np.concatenate(samples) for samples in zip(*frames, strict=True)]
     levels = [level for samples in pooled if (level := plateau(samples))]
     peak = max(samples.max(where=np.isfinite(samples), initial=1) for samples in pooled)
     return min(levels, default=float(peak))

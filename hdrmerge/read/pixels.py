@@ -22,6 +22,13 @@ def three_channels(picture: NDArray[Any]) -> NDArray[Any]:
     return np.ascontiguousarray(picture[..., :3])
 
 
+def as_float32(picture: NDArray[Any]) -> Floats:
+    """Convert the type. What is float32 already is not copied."""
+    if picture.dtype == np.float16 and picture.size > 4:  # OpenCV takes fewer for a scalar.
+        return cv2.add(picture, 0.0, dtype=cv2.CV_32F)  # several times as fast as numpy's cast
+    return picture.astype(np.float32, copy=False)
+
+
 def to_codes(picture: NDArray[Any]) -> Codes:
     """Return RGB codes. Floats run from 0 to 1, and take 16 bits."""
     picture = three_channels(picture)
@@ -37,14 +44,19 @@ def quantise(values: Floats, white: float = 1, gamma: float = 1) -> Codes:
     """Return 16-bit codes of (values / white) ** (1 / gamma). NaN becomes black."""
 
     def encode(strip: Floats) -> Floats:
-        return cv2.pow(np.fmin(np.fmax(strip, 0), white) / np.float32(white), 1 / gamma)
+        shares = strip.clip(0, white)
+        cv2.patchNaNs(shares, 0)
+        shares /= np.float32(white)
+        return cv2.pow(shares, 1 / gamma, dst=shares)
 
     return _by_strips(values, encode)
 
 
 def _by_strips(picture: NDArray[Any], to_unit_range: Callable[[Floats], Floats]) -> Codes:
     codes = np.empty(picture.shape, np.uint16)
+    lines = codes.reshape(len(codes), -1)
     for rows in spans(len(picture), STRIP_ROWS):
-        strip = picture[rows].astype(np.float32).reshape(rows.stop - rows.start, -1)
-        codes[rows] = np.rint(to_unit_range(strip) * TOP).reshape(codes[rows].shape)
+        strip = to_unit_range(as_float32(picture[rows].reshape(lines[rows].shape)))
+        strip *= TOP
+        lines[rows] = np.rint(strip, out=strip)
     return codes

@@ -11,7 +11,7 @@ from hdrmerge.errors import InputError
 from hdrmerge.radiance import Radiance
 from hdrmerge.read.faults import reading
 from hdrmerge.read.formats import decode, format_of, read_header
-from hdrmerge.read.pixels import three_channels
+from hdrmerge.read.pixels import as_float32, three_channels
 
 _BRIGHTEST = 1e30  # leaves room for a colour conversion within float32
 
@@ -39,7 +39,7 @@ def read_radiance(path: str | Path) -> Radiance:
 
 def _finite_rec709(pixels: Floats, to_rec709: Matrix | None) -> Floats:
     """Convert the colours. NaN becomes black, and infinity the brightest finite value."""
-    pixels = three_channels(pixels).astype(np.float32, copy=False)
+    pixels = as_float32(three_channels(pixels))
     if not cv2.checkRange(pixels, minVal=-_BRIGHTEST, maxVal=_BRIGHTEST)[0]:
         peak = pixels.max(where=pixels < _BRIGHTEST, initial=1)
         pixels = np.where(pixels > -_BRIGHTEST, np.fmin(pixels, peak), np.float32(0))
