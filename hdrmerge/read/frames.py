@@ -1,5 +1,6 @@
 """A folder, files or arrays as the frames of one bracket. Cheap checks come before decoding."""
 
+import functools
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -44,13 +45,14 @@ def read_frames(source: Source) -> Shots:
 def _from_paths(given: list[Path]) -> Shots:
     with reading(given[0]):
         is_folder = len(given) == 1 and given[0].is_dir()
-    paths, notes = find_photos(given[0]) if is_folder else prefer_raw(given)
+    header_of = functools.cache(read_header)
+    paths, notes = find_photos(given[0], header_of) if is_folder else prefer_raw(given)
     if not paths:
         raise InputError(
             f"{given[0]} holds no photographs. Give the folder that the frames are in, "
             "or use `hdrmerge batch` for a folder of folders."
         )
-    headers = [read_header(path) for path in paths[: MAX_FRAMES + 1]]
+    headers = [header_of(path) for path in paths[: MAX_FRAMES + 1]]
     _check_count(str(given[0]) if is_folder else f"The bracket of {given[0]}", len(paths))
     _check_kinds(headers)
     _check_sizes([(str(header.path), header.width, header.height) for header in headers])
