@@ -50,14 +50,17 @@ class GainMap:
 
 def make_gain_map(pixels: Floats, exposure: float, picture: Codes) -> GainMap:
     """Return the gains that turn `picture` back into `pixels` x `exposure`, up to the headroom."""
-    shown = np.log2(srgb_to_linear(np.linspace(0, 1, 256, dtype=np.float32)) + _OFFSET)
+    codes_a_stop = 255 / (_HEADROOM - _LOWEST_GAIN)
+    slope, no_gain = codes_a_stop / math.log(2), -_LOWEST_GAIN * codes_a_stop
+    shown = np.log(srgb_to_linear(np.linspace(0, 1, 256, dtype=np.float32)) + _OFFSET)
     codes = np.empty_like(picture)
 
     def fill(rows: slice) -> None:
-        light = np.minimum(into_gamut(pixels[rows]), 2**_HEADROOM / exposure) * exposure
-        gains = np.log2(light + _OFFSET) - cv2.LUT(picture[rows], shown)
-        shares = (gains - _LOWEST_GAIN) / (_HEADROOM - _LOWEST_GAIN)
-        codes[rows] = np.rint(np.clip(shares, 0, 1) * 255)
+        light = np.minimum(into_gamut(pixels[rows]), 2**_HEADROOM / exposure)
+        light *= exposure
+        light += _OFFSET
+        wanted, given = np.log(light, out=light), cv2.LUT(picture[rows], shown)
+        cv2.addWeighted(wanted, slope, given, -slope, no_gain, codes[rows], cv2.CV_8U)
 
     thread_map(fill, strips(pixels))
     peak = float(sample(pixels).max()) * exposure
