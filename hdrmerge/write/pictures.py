@@ -1,5 +1,6 @@
 """Files for people to look at: JPEG, PNG and 16-bit TIFF."""
 
+import zlib
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
@@ -61,7 +62,7 @@ def write_png(stream: BinaryIO, picture: Codes, metadata: Metadata) -> None:
     Image.fromarray(picture).save(
         stream,
         "PNG",
-        compress_level=3,  # nearly the size of the default, in a third of the time
+        compress_type=zlib.Z_RLE,  # Photographs do not repeat themselves: a search is wasted.
         pnginfo=texts,
         exif=exif_block(metadata, *picture.shape[:2]),
         icc_profile=srgb_profile(),
