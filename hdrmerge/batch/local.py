@@ -1,5 +1,6 @@
 """Workers on this machine."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -57,7 +58,7 @@ class _Processes:
                 return self._submit_to(self._pools.pop(ended), work)
         # Spawned, since LibRaw's and OpenCV's threads do not survive a fork.
         context = multiprocessing.get_context("spawn")
-        pool = ProcessPoolExecutor(1, context, _prepare_worker, (self._threads,))
+        pool = ProcessPoolExecutor(1, context, _prepare_worker, (self._threads, gc.get_threshold()))
         with _ctrl_c_ignored():  # The process inherits that; it is ours to stop.
             return self._submit_to(pool, work)
 
@@ -82,7 +83,8 @@ def _ctrl_c_ignored() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def _prepare_worker(threads: int) -> None:
+def _prepare_worker(threads: int, gc_threshold: tuple[int, ...]) -> None:
+    gc.set_threshold(*gc_threshold)
     cv2.setNumThreads(threads)
     logging.root.addHandler(logging.NullHandler())
     threading.Thread(target=_exit_with_parent, daemon=True).start()
