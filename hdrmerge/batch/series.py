@@ -32,9 +32,12 @@ def find_series(shots: Sequence[Shot], viewer: Blind, lenient: bool = False) -> 
     If `lenient`, shots of one scene stay together unless their exposure sequence repeats. If not,
     a shot must also be near in time, and a burst takes only shots that add to it.
     """
+    parts = list(_parts(shots))
+    if lenient:  # Nearly all of these will be compared, so they are decoded together.
+        viewer.prepare([shot for part in parts if not part.sure for shot in part.shots])
     found: list[Series] = []
     position = 0
-    for part in _checked(_parts(shots), viewer):
+    for part in _checked(parts, viewer):
         upcoming = shots[position : position + MAX_FRAMES]
         position += len(part.shots)
         if found and _continues(found[-1], part, upcoming, viewer, lenient):

@@ -44,7 +44,7 @@ def decode(path: Path) -> Codes:
 
 
 def decode_small(file: Path | BinaryIO, side: int) -> Codes:
-    """Decode at an eighth, a quarter or a half of the size, where that leaves `side` pixels."""
+    """Decode at an eighth, a quarter or a half of the size, if the long edge keeps `side`."""
     with JpegImageFile(file) as image:
-        image.draft("RGB", (side, side))
+        image.draft("RGB", (side, 1) if image.width > image.height else (1, side))
         return np.array(image.convert("RGB"))
