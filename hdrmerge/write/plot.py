@@ -16,15 +16,17 @@ if TYPE_CHECKING:
 _CHANNELS = {"red": "#d1402f", "green": "#2a9348", "blue": "#2f66d1"}
 _WIDTHS = (4.2, 2.6, 1.0)  # so that all three curves show where they coincide
 _LEAST_RANGE = 0.1  # stops either side of zero on the residuals' axis
+# A layout engine would draw the figure twice.
+_MARGINS = {"left": 0.045, "right": 0.985, "bottom": 0.1, "top": 0.87, "wspace": 0.24}
 _CODES = np.arange(256)
 
 
 def calibration_plot(fit: "Fit") -> bytes:
     """Return a PNG of the response, in linear light and in stops, and of its residuals."""
-    figure = Figure(figsize=(14, 4.8), dpi=100, layout="constrained")
+    figure = Figure(figsize=(14, 4.8), dpi=100)
     title = f"{fit.response.camera or 'Response'}: degree {fit.degree}"
     figure.suptitle(f"{title}, residual {fit.residual:.3f} stops", parse_math=False)
-    linear, stops, residuals = figure.subplots(1, 3)
+    linear, stops, residuals = figure.subplots(1, 3, gridspec_kw=_MARGINS)
     _draw_curves(linear, stops, fit)
     _draw_residuals(residuals, fit)
     for axes in (linear, stops, residuals):
