@@ -14,6 +14,7 @@ from hdrmerge.errors import InputError
 from hdrmerge.pipeline import merge
 from hdrmerge.radiance import Radiance
 from hdrmerge.read import read_frames, read_header, read_radiance, read_thumbnail
+from hdrmerge.read.pixels import as_float32
 from hdrmerge.tags import Tags
 from hdrmerge.write import OutputOptions, save
 
@@ -223,6 +224,12 @@ def test_float_frames_merge_in_their_own_units(tmp_path, white, suffix):
     )
     error = np.abs(np.log2(merge(tmp_path).pixels / truth))
     assert np.percentile(error, 99) < 0.02
+
+
+@pytest.mark.parametrize("shape", [(1, 3), (4, 1), (1, 1, 3), (5, 9, 3)])
+def test_half_floats_keep_their_values_at_any_size(shape):
+    half = np.resize(np.float16([np.nan, np.inf, -np.inf, 6e-8, -2, 0.5]), shape)
+    np.testing.assert_array_equal(as_float32(half), half.astype(np.float32), strict=True)
 
 
 def test_float_frames_survive_nan_and_half_precision(tmp_path):

@@ -18,6 +18,7 @@ from hdrmerge.radiance import Radiance
 from hdrmerge.read import read_radiance
 from hdrmerge.tags import Tags
 from hdrmerge.write import OutputOptions, save, save_picture, tonemap
+from hdrmerge.write.levels import percentiles
 from hdrmerge.write.options import LOOKS
 
 DAY = Tags(seconds=1 / 250, iso=100, f_number=8)
@@ -164,6 +165,12 @@ def test_false_colour_can_be_read_from_its_legend():
     for x, decade in ((0, 2), (-1, 4)):
         position = np.abs(scale - picture[0, x]).sum(axis=1).argmin() / len(scale)
         assert 6 * position - 1 == pytest.approx(decade, abs=0.05)
+
+
+@pytest.mark.parametrize("count", [1, 2, 1000])
+def test_percentiles_are_numpys(count):
+    values, ranks = np.random.default_rng(0).normal(size=count), (0, 0.1, 50, 99.99, 100)
+    assert percentiles(values, *ranks) == pytest.approx(np.percentile(values, ranks))
 
 
 @settings(max_examples=150)
