@@ -1,15 +1,18 @@
-"""Keeping the process small. glibc holds on to freed memory; elsewhere these do nothing."""
+"""Keeping the process small. Of the C libraries, only glibc holds on to freed memory."""
 
 import ctypes
+import gc
 import platform
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_ARENA_MAX = -8
 
 
-def share_one_heap() -> None:
-    """Let threads reuse what others have freed. For our own processes, before any thread starts."""
-    if _GLIBC:
+def tune_own_process() -> None:
+    """Set up a process that runs nothing but hdrmerge, before it starts any thread."""
+    # Importing numba makes a million objects that last; searching them for garbage is wasted time.
+    gc.set_threshold(100_000)
+    if _GLIBC:  # With one heap, a thread reuses what the others have freed.
         _GLIBC.mallopt(_M_ARENA_MAX, 1)
 
 

@@ -1,6 +1,5 @@
 """Workers on this machine."""
 
-import gc
 import logging
 import multiprocessing
 import os
@@ -14,6 +13,7 @@ import cv2
 
 from hdrmerge.batch.entry import Task
 from hdrmerge.batch.runner import Outcome
+from hdrmerge.memory import tune_own_process
 from hdrmerge.read import memory_available
 
 _MEMORY_SHARE = 0.7  # of what is free: the needs are estimates, and the user has other programs
@@ -58,7 +58,7 @@ class _Processes:
                 return self._submit_to(self._pools.pop(ended), work)
         # Spawned, since LibRaw's and OpenCV's threads do not survive a fork.
         context = multiprocessing.get_context("spawn")
-        pool = ProcessPoolExecutor(1, context, _prepare_worker, (self._threads, gc.get_threshold()))
+        pool = ProcessPoolExecutor(1, context, _prepare_worker, (self._threads,))
         with _ctrl_c_ignored():  # The process inherits that; it is ours to stop.
             return self._submit_to(pool, work)
 
@@ -83,8 +83,8 @@ def _ctrl_c_ignored() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def _prepare_worker(threads: int, gc_threshold: tuple[int, ...]) -> None:
-    gc.set_threshold(*gc_threshold)
+def _prepare_worker(threads: int) -> None:
+    tune_own_process()
     cv2.setNumThreads(threads)
     logging.root.addHandler(logging.NullHandler())
     threading.Thread(target=_exit_with_parent, daemon=True).start()

@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from hdrmerge.cli import console, exits
+from hdrmerge.memory import tune_own_process
 
 COMMANDS = ("merge", "batch", "calibrate", "inspect", "tonemap", "train", "evaluate")
 
@@ -50,8 +51,7 @@ def main() -> None:
     """Run the command line as a process of its own."""
     # Our matrices are small: OpenBLAS's threads would only take time to start, and then spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Importing numba makes a million objects that last; searching them for garbage is wasted time.
-    gc.set_threshold(100_000)
+    tune_own_process()
     atexit.register(gc.freeze)
     exits.interrupt_on_termination()
     cli(prog_name="hdrmerge")
