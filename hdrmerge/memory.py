@@ -10,7 +10,7 @@ _M_ARENA_MAX = -8
 
 def tune_own_process() -> None:
     """Set up a process that runs nothing but hdrmerge, before it starts any thread."""
-    # Importing numba makes a million objects that last; searching them for garbage is wasted time.
+    # Imports make many objects that last; searching them for garbage is wasted time.
     gc.set_threshold(100_000)
     if _GLIBC:  # With one heap, a thread reuses what the others have freed.
         _GLIBC.mallopt(_M_ARENA_MAX, 1)

@@ -48,7 +48,7 @@ def _aligned_bracket(source: Source, options: Options) -> Bracket:
 
 
 def _load_method(options: Options) -> "Method":
-    """Import numba, and torch if need be. That takes as long as decoding, so it runs beside it."""
+    """Import the method and, for the network, torch. That is slow, so it runs beside decoding."""
     from hdrmerge import methods
 
     return methods.choose(options)

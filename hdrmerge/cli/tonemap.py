@@ -1,8 +1,6 @@
 """`hdrmerge tonemap`: a picture for people, from an HDR file."""
 
 import logging
-from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from pathlib import Path
 
 import click
@@ -29,9 +27,7 @@ def command(source: Path, output: Path | None, output_options: OutputOptions) ->
     check_outputs(outputs, [source], output_options.overwrite)
 
     from hdrmerge.read import read_radiance
+    from hdrmerge.write import save_picture
 
-    with ThreadPoolExecutor(1) as background:  # Decoding leaves Python free to import numba.
-        saving = background.submit(import_module, "hdrmerge.write.saving")
-        radiance = read_radiance(source)
-    saving.result().save_picture(radiance, outputs.output, output_options)
+    save_picture(read_radiance(source), outputs.output, output_options)
     logging.getLogger("hdrmerge").info("Wrote %s.", outputs.output)

@@ -24,7 +24,7 @@ __all__ = [
     "tonemap",
 ]
 
-# These need numpy and numba, which `hdrmerge --help` must not wait for.
+# These need numpy and OpenCV, which `hdrmerge --help` must not wait for.
 _LAZY = {"range_in_stops": "levels", "save": "saving", "save_picture": "saving", "tonemap": "looks"}
 
 
