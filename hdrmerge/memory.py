@@ -5,15 +5,20 @@ import gc
 import platform
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_ARENA_MAX = -8
+_MALLOC_SETTINGS = {
+    -8: 1,  # M_ARENA_MAX: with one heap, a thread reuses what the others have freed.
+    -3: 16 << 20,  # M_MMAP_THRESHOLD: proxies and tiles come from that heap,
+    -1: 1 << 30,  # M_TRIM_THRESHOLD: and it shrinks only when asked, since fresh pages are slow.
+}
 
 
 def tune_own_process() -> None:
     """Set up a process that runs nothing but hdrmerge, before it starts any thread."""
     # Imports make many objects that last; searching them for garbage is wasted time.
     gc.set_threshold(100_000)
-    if _GLIBC:  # With one heap, a thread reuses what the others have freed.
-        _GLIBC.mallopt(_M_ARENA_MAX, 1)
+    if _GLIBC:
+        for setting, value in _MALLOC_SETTINGS.items():
+            _GLIBC.mallopt(setting, value)
 
 
 def release_freed_memory() -> None:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 from hdrmerge.errors import OutputError
-from hdrmerge.progress import track
 
 Content: TypeAlias = bytes | Callable[[BinaryIO], object]  # or a function that writes them
 
@@ -36,21 +35,26 @@ def write(path: str | Path, content: Content, overwrite: bool = False) -> None:
 def write_all(files: Mapping[Path, Content], overwrite: bool = False) -> None:
     """Write files that belong together. After a failure or Ctrl-C, all is as it was before.
 
-    Each is written under a hidden name. Then they take their own names, in the order given.
+    They are written side by side, under hidden names. Then they take their own, in the order given.
     """
+    from hdrmerge.parallel import thread_map  # It imports OpenCV, which `check` must not wait for.
+
     for path in files:
         check(path, overwrite)
     with ExitStack() as cleanup:
         drafts = {path: _hidden_beside(path, cleanup) for path in files}
-        for path, content in track(files.items(), "Writing", len(files)):
-            with _explained(path), drafts[path].open("xb") as stream:
-                stream.write(content) if isinstance(content, bytes) else content(stream)
+        thread_map(lambda path: _draft(path, drafts[path], files[path]), list(files), "Writing")
         with ExitStack() as undo:
             for path, draft in drafts.items():
                 check(path, overwrite)  # Another process may have taken the name meanwhile.
                 with _explained(path):
                     _publish(draft, path, undo, cleanup)
             undo.pop_all()
+
+
+def _draft(path: Path, draft: Path, content: Content) -> None:
+    with _explained(path), draft.open("xb") as stream:
+        stream.write(content) if isinstance(content, bytes) else content(stream)
 
 
 def _check_replaceable(path: Path, inputs: Iterable[str | Path]) -> None:
