@@ -51,7 +51,7 @@ def threads():
 
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_the_result_is_upright(tmp_path, orientation):
-    shot = make_bracket(size=(201, 397), moving=True)  # more than one tile each way
+    shot = make_bracket(size=(261, 521), moving=True)  # more than one tile each way
     result = merged(write_turned(tmp_path, shot, [orientation] * 3), STOPS)
     np.testing.assert_array_equal(result, as_pillow_turns(shot.merge(), orientation))
     assert result.flags.c_contiguous
@@ -238,7 +238,7 @@ def test_options_that_make_no_sense_are_refused(options, words):
 
 @pytest.fixture
 def long_bracket(tmp_path):
-    shot = make_bracket(range(-3, 4), size=(201, 397), moving=True, shake=2)
+    shot = make_bracket(range(-4, 5), size=(261, 521), moving=True, shake=2)
     return shot.write(tmp_path / "room")
 
 
@@ -263,7 +263,7 @@ def test_a_long_bracket_has_few_frames_in_memory_at_once(long_bracket, monkeypat
 
     monkeypatch.setattr(jpeg, "decode", decode)
     monkeypatch.setattr(limits, "_LEAST_PIXELS_ON_DISK", 0)
-    monkeypatch.setattr(bracket, "PROXY_PIXELS", 30_000)  # so that a proxy is not its frame
+    monkeypatch.setattr(bracket, "PROXY_PIXELS", 40_000)  # so that a proxy is not its frame
     merge(long_bracket)
     assert len(most) == 2 * len(long_bracket)
     assert max(most[len(long_bracket) :]) <= 2

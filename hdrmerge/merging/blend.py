@@ -34,7 +34,8 @@ class Blend:
 
     def __init__(self, codes: Codes, sensor: Sensor, trust: Floats | None = None) -> None:
         self._shape = codes.shape
-        self._sums = np.zeros((2, codes.size), np.float32)  # weighted R, G, B, ...; their weights
+        # Weighted R, G, B, ..., and their weights. Pages of `np.zeros` would each fault twice.
+        self._sums = np.full((2, codes.size), 0, np.float32)
         # Only pixels that clip in the anchor have a bound: R, G, B and the ceiling of their frame.
         self._clipped = np.flatnonzero(highest(codes) > sensor.last_sound_code).astype(np.uint32)
         self._bounds = np.zeros((len(self._clipped), 4), np.float32)

@@ -16,7 +16,7 @@ from hdrmerge.orientation import as_the_sensor_saw, upright_shape
 from hdrmerge.parallel import spans, thread_map
 from hdrmerge.progress import track
 
-TILE_SHAPE = 192, 384  # The blend's sums for one tile stay in the processor's cache.
+TILE_SHAPE = 256, 512  # Larger tiles leave the processor's cache; smaller ones cost more calls.
 LARGE = 3_000_000  # pixels. A smaller result fits in the memory that the MRF has freed.
 TURN = 2  # Frames that are on disk are decoded and blended this many at a time.
 

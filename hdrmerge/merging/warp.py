@@ -71,12 +71,13 @@ def _displace(
         return
     targets = np.empty(tile.shape[0] * tile.shape[1], np.uint32)
     width = 512  # The pixels are listed in rows of this length, since OpenCV limits a row's.
-    sources = np.zeros((len(targets) // width + 1, width, 2), np.float32)
+    sources = np.empty((len(targets) // width + 1, width, 2), np.float32)
     matrix = np.eye(3) if homography is None else homography
     bounds = tile.top, tile.left, tile.bottom, tile.right
     count = _locate(
         fields.displacement, (factor, CELL), bounds, matrix, targets, sources.reshape(-1, 2)
     )
+    sources.reshape(-1, 2)[count : count + width] = 0
     used = sources[: count // width + 1]
     values = cv2.remap(picture, used, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     whole_pixels(codes).put(targets[:count], whole_pixels(values))

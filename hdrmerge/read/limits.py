@@ -22,8 +22,8 @@ _PROGRAM_BYTES = 250e6  # the libraries, the proxies and the strips in work
 _RESULT_BYTES = 18  # a pixel: float32 radiance, and what writing it adds
 _DECODER_BYTES = {"ordinary": 3, "floating-point": 12, "RAW": 10}  # a pixel, in each thread
 
-# The blend's sums and the frames of one turn take as much as this many 8-bit frames and the result.
-_MOST_FRAMES_HELD = 6
+# The blend's sums and the frames of one turn take about as much as this many frames and the result.
+_MOST_FRAMES_HELD = 7
 _LEAST_PIXELS_ON_DISK = 4_000_000  # Smaller frames weigh little beside their proxies.
 
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
