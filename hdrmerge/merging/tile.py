@@ -67,7 +67,8 @@ class Tile:
 
     def touches(self, field: Floats, factor: int) -> bool:
         """Whether a field that is `factor` times smaller has anything but zeros here."""
-        return bool(field[self.reduced(factor, field).area].any())
+        part = field[self.reduced(factor, field).area]
+        return cv2.hasNonZero(part.reshape(len(part), -1).view(np.uint8))  # It stops at the first.
 
     def enlarge(self, field: Floats, factor: int) -> Floats:
         """Return this tile of a field that is `factor` times smaller than the picture."""
