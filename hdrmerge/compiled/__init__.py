@@ -20,7 +20,8 @@ _LOADING = threading.Lock()
 def kernel(function: Function) -> Function:
     """Compile `function` when it is first called.
 
-    It takes numbers, C-contiguous arrays and tuples of those. It neither allocates nor raises.
+    It takes numbers, C-contiguous arrays and tuples of those. It neither allocates nor raises,
+    and its annotation says whether it returns an int, a float or None.
     Only its own file is watched for changes, so it uses no kernel or constant from another.
     """
     return cast(Function, _Kernel(function))
@@ -41,19 +42,18 @@ class _Kernel:
 
     @property
     def _numba_type_(self) -> Any:
-        """What numba takes this for, where another kernel calls it."""
+        """numba asks for this where another kernel calls this one."""
         from hdrmerge.compiled import compiler
 
-        return compiler.type_of(self._function)
+        return compiler.dispatcher_of(self._function)._numba_type_
 
     def _load(self, layout: Layout, words: list[Word]) -> Callable[..., Any]:
         name = cache.name_of(self._function, layout)
         if (code := cache.read(name)) is None:
             from hdrmerge.compiled import compiler
 
-            code, stands_alone = compiler.machine_code(self._function, layout)
-            if stands_alone:
-                cache.write(name, code)
+            code = compiler.machine_code(self._function, layout)
+            cache.write(name, code)
         result = C_TYPES.get(self._function.__annotations__["return"])
         prototype = ctypes.CFUNCTYPE(result, *(C_TYPES[type(word)] for word in words))
         return prototype(machine.load(code))

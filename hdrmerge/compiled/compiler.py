@@ -20,36 +20,39 @@ _FLAGS: dict[str, Any] = {
     "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
     "_nrt": False,  # Kernels allocate nothing, and so need not count references to their arrays.
 }
-_RUNTIME = "numba_", "NRT_"  # how the names of numba's own C functions begin
+_RUNTIME = "numba_", "NRT_", "Py"  # how the names of numba's and Python's C functions begin
 
 
 @functools.cache
-def type_of(function: Callable[..., Any]) -> Any:
-    return numba.typeof(_dispatcher(function))
+def dispatcher_of(function: Callable[..., Any]) -> Any:
+    """Return a kernel in the form in which another calls it."""
+    flags: dict[str, Any] = _FLAGS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(**flags)(function)
 
 
-def machine_code(function: Callable[..., Any], layout: Layout) -> tuple[bytes, bool]:
-    """Compile a C function that puts the arguments together from their words, and calls.
-
-    Also return whether it runs without numba in the process, as code that cannot raise does.
-    """
+def machine_code(function: Callable[..., Any], layout: Layout) -> bytes:
+    """Compile a C function that puts the arguments together from their words, and calls."""
     _explain_the_wait()
-    scope = {"function": _dispatcher(function), "carray": _carray}
+    scope = {"function": numba.njit(inline="always")(function), "carray": _carray}
     parameters: dict[str, Any] = {}
-    call = f"function(*{_expression(layout, parameters, scope)})"
+    call = f"function{_expression(layout, parameters, scope)}"
     entry = eval(f"lambda {', '.join(parameters)}: {call}", scope)
     result = function.__annotations__["return"]
     signature = (numba.typeof(result()) if result else numba.void)(*parameters.values())
     compiled = numba.cfunc(signature, **_FLAGS)(entry)
     module = llvm.parse_assembly(compiled.inspect_llvm())
     module.get_function(compiled.native_name).name = machine.ENTRY
-    needs = [each.name for each in module.functions if each.is_declaration]
-    return machine.assemble(module), not any(name.startswith(_RUNTIME) for name in needs)
+    module.link_in(_traps(module))
+    return machine.assemble(module)
 
 
-@functools.cache
-def _dispatcher(function: Callable[..., Any]) -> Any:
-    return numba.njit(**_FLAGS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True})(function)
+def _traps(module: llvm.ModuleRef) -> llvm.ModuleRef:
+    """Stand in for the functions that would report an exception, since numba will not be there."""
+    missing = [f.name for f in module.functions if f.is_declaration and f.name.startswith(_RUNTIME)]
+    traps = [f"define void @{name}() {{ call void @llvm.trap() unreachable }}" for name in missing]
+    result = llvm.parse_assembly("\n".join(["declare void @llvm.trap()", *traps]))
+    result.triple, result.data_layout = module.triple, module.data_layout
+    return result
 
 
 @intrinsic
