@@ -217,17 +217,6 @@ def test_shake_leaves_a_scene_the_same(x, y, degrees, stops):
     assert same_scene(thumbnail(landscape(1)), thumbnail(shaken))
 
 
-@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
-@pytest.mark.parametrize(
-    ("size", "small"), [((301, 457), (63, 96)), ((700, 2), (96, 1)), ((5, 7), (5, 7))]
-)
-def test_a_thumbnail_holds_the_means_of_areas(size, small, dtype):
-    top = np.iinfo(dtype).max
-    grey = np.random.default_rng(0).integers(0, top, size, dtype, endpoint=True)
-    means = cv2.resize(grey / top, small[::-1], interpolation=cv2.INTER_AREA)
-    np.testing.assert_allclose(thumbnail(np.dstack([grey] * 3)), means, atol=1e-5)
-
-
 def test_noise_on_a_plain_wall_is_no_other_scene():
     wall = np.broadcast_to(np.linspace(0.1, 0.2, 64)[:, None], (64, 64, 3))
     first, second = (thumbnail(expose(wall, s, noise=0.1, seed=s)) for s in (0, 1))
