@@ -5,6 +5,7 @@ import numpy as np
 
 from hdrmerge.arrays import Codes, Floats
 from hdrmerge.calibration.response import TYPICAL, Response
+from hdrmerge.resizing import reduced
 
 _SIDE = 96  # a thumbnail's longer side
 _DARK, _BRIGHT = 3 / 255, 245 / 255  # between these, a code follows the exposure
@@ -22,20 +23,8 @@ _SAME_SCENE = 0.3
 
 def thumbnail(picture: Codes) -> Floats:
     """Reduce 8- or 16-bit RGB to what the functions here compare: small, grey, in 0..1."""
-    # The area means of cv2.resize, which takes several times as long at an uneven ratio.
-    sums = cv2.integral(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), sdepth=cv2.CV_64F)
-    scale = min(1, _SIDE / max(picture.shape[:2]))
-    means = _band_means(_band_means(sums, scale).T, scale).T
-    return np.ascontiguousarray(means / np.iinfo(picture.dtype).max, np.float32)
-
-
-def _band_means(sums: Floats, scale: float) -> Floats:
-    """From running sums of rows, return the means of `scale` times as many equal bands."""
-    rows = len(sums) - 1
-    edges, width = np.linspace(0, rows, max(1, round(rows * scale)) + 1, retstep=True)
-    above = np.minimum(edges.astype(int), rows - 1)
-    at_edges = sums[above] + (edges - above)[:, None] * (sums[above + 1] - sums[above])
-    return np.diff(at_edges, axis=0) / width
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    return reduced(grey, _SIDE) / np.iinfo(picture.dtype).max
 
 
 def brightness_step(first: Floats, second: Floats, response: Response = TYPICAL) -> float | None:
@@ -45,7 +34,7 @@ def brightness_step(first: Floats, second: Floats, response: Response = TYPICAL)
     30 % off. None means that no part of the scene is well exposed in both.
     """
     pairs = np.stack([np.sort(first, axis=None), np.sort(second, axis=None)])
-    pairs = pairs.compress((pairs.min(axis=0) > _DARK) & (pairs.max(axis=0) < _BRIGHT), axis=1)
+    pairs = pairs[:, (pairs.min(axis=0) > _DARK) & (pairs.max(axis=0) < _BRIGHT)]
     if pairs.shape[1] <= _LEAST_SHARE * first.size:
         return None
     stops = np.log2(np.maximum(response.linear(pairs), 1e-9))
