@@ -7,5 +7,5 @@ from numpy.typing import NDArray
 Codes: TypeAlias = NDArray[Any]  # uint8 or uint16, as a camera encoded them
 Floats: TypeAlias = NDArray[Any]  # float32 for pictures
 Mask: TypeAlias = NDArray[Any]  # bool
-Indices: TypeAlias = NDArray[Any]  # places in a flattened picture, in rising order
+Indices: TypeAlias = NDArray[Any]  # places in a table or a flattened picture
 Matrix: TypeAlias = NDArray[Any]  # 3 x 3, float64, applied to column vectors

@@ -71,7 +71,13 @@ class Frame:
     @property
     def pixels(self) -> Codes:
         """C-contiguous, with three channels; the top code means clipped."""
-        return self.full_size.decode() if isinstance(self.full_size, OnDisk) else self.full_size
+        assert not isinstance(self.full_size, OnDisk), "Only the `decoded` frame has pixels."
+        return self.full_size
+
+    def decoded(self) -> Self:
+        """Return the frame with its pixels in memory."""
+        held = self.full_size
+        return replace(self, full_size=held.decode()) if isinstance(held, OnDisk) else self
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -33,5 +33,10 @@ class Options:
         if self.masks and self.method == "static":
             raise UsageError("--method static has no masks, since it rejects nothing. Use mrf.")
 
+    @property
+    def all_at_once(self) -> bool:
+        """Whether the method needs every frame in memory together."""
+        return self.method == "ahdrnet"
+
 
 DEFAULTS = Options()

@@ -43,7 +43,7 @@ def calibrate(sources: Iterable[Source], options: Options = DEFAULTS) -> calibra
 
 
 def _aligned_bracket(source: Source, options: Options) -> Bracket:
-    bracket = calibration.arrange(read_frames(source), options)
+    bracket = calibration.arrange(read_frames(source, options.all_at_once), options)
     return align(bracket) if options.align else bracket
 
 

@@ -88,6 +88,21 @@ def test_a_terminal_gets_bars_and_kill_acts_as_ctrl_c(start_hdrmerge, room, tmp_
     os.close(terminal)
 
 
+def test_a_second_ctrl_c_does_not_break_into_the_clearing_up():
+    program = """
+import signal
+from hdrmerge.cli import exits
+signal.signal(signal.SIGINT, signal.default_int_handler)
+exits.interrupt_on_termination()
+try:
+    signal.raise_signal(signal.SIGINT)
+except KeyboardInterrupt:
+    signal.raise_signal(signal.SIGINT)
+    print("cleared up")
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "cleared up\n"
+
+
 def test_ctrl_c_while_the_program_loads_gives_no_traceback(tmp_path, start_hdrmerge):
     (tmp_path / "click.py").write_text("raise KeyboardInterrupt")  # The first slow import.
     process = start_hdrmerge("--version")

@@ -27,6 +27,7 @@ PROGRAM = """
         {check}
         return {factor} * values[0] + values[1]
 
+    Path(__file__).write_text(Path(__file__).read_text().replace(*{edit}))
     print(total(np.array([2, 1])), "numba" in sys.modules)
 """
 
@@ -55,9 +56,11 @@ def run(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
 
-    def run(factor=10, check="", beside=tmp_path):
+    def run(factor=10, check="", beside=tmp_path, edit=("", "")):
         program = tmp_path / "program.py"
-        program.write_text(textwrap.dedent(PROGRAM).format(factor=factor, check=check))
+        if factor:
+            source = textwrap.dedent(PROGRAM).format(factor=factor, check=check, edit=edit)
+            program.write_text(source)
         return subprocess.check_output([sys.executable, program, beside], text=True).strip()
 
     return run
@@ -89,6 +92,11 @@ def test_a_kernel_is_compiled_again_only_if_its_source_or_its_file_changes(run, 
     assert run(factor=20) == "41 True"
 
 
+def test_an_upgrade_under_a_running_program_leaves_no_stale_code(run):
+    assert run(edit=("return 10", "return 20")) == "21 True"
+    assert run(factor=None) == "41 True"
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Its cache folder does not follow HOME.")
 def test_the_users_cache_serves_where_the_package_cannot_be_written(run, tmp_path):
     (blocked := tmp_path / "a file").touch()
@@ -107,13 +115,14 @@ def test_code_with_a_check_that_passes_needs_no_numba_either(run):
 
 
 def test_another_processor_does_not_get_this_ones_code(monkeypatch):
-    here = cache.name_of(make_bracket, int)
+    here = cache.name_of(make_bracket, "1", int)
     monkeypatch.setattr(cache.machine, "_processor", lambda: ("older", "-avx2"))
-    assert cache.name_of(make_bracket, int) != here
+    assert cache.name_of(make_bracket, "1", int) != here
 
 
-def test_a_second_merge_does_not_import_numba(tmp_path):
-    make_bracket(moving=True, shake=2).write(tmp_path / "room")
+def test_a_merge_stays_within_its_arrays_and_a_second_one_needs_no_numba(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_BOUNDSCHECK", "1")
+    make_bracket(size=(259, 515), moving=True, shake=5).write(tmp_path / "room")
     words = ["merge", "room", "-o", "room.hdr", "--color-space", "p3", "--overwrite"]
     command = [sys.executable, "-X", "importtime", "-m", "hdrmerge", *words]
     for _ in range(2):

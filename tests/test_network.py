@@ -228,6 +228,13 @@ def test_a_grey_bracket_gets_no_colour(weights):
     assert not np.allclose(result, merge(grey, Options(stops=shot.stops)).pixels)
 
 
+def test_a_black_reference_does_not_make_a_bracket_grey():
+    shot = make_bracket((-16, 0, 2), size=(96, 128), moving=True)
+    shot.frames[0][...] = 0
+    result = shot.merge(method="ahdrnet", device="cpu", reference=0)
+    assert np.abs(np.log(result[..., 0] + 1e-3) - np.log(result[..., 2] + 1e-3)).mean() > 0.05
+
+
 @shipped
 def test_the_shipped_weights_beat_mrf(weights):
     shot = make_bracket(size=(144, 192), moving=True, noise=0.02, seed=7)

@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from scenes import expose, make_bracket, merged, photograph, room, stops_off, with_ball
 
-from hdrmerge import BracketError, InputError, Options, UsageError, bracket, merge
+from hdrmerge import BracketError, InputError, Options, ResourceError, UsageError, bracket, merge
 from hdrmerge.bracket import OnDisk
 from hdrmerge.calibration.response import srgb
-from hdrmerge.read import jpeg, limits, read_frames
+from hdrmerge.read import jpeg, limits, read_frames, read_header
 
 STOPS = -2, 0, 2
 
@@ -247,7 +247,8 @@ def test_frames_left_on_disk_give_the_same_pixels(long_bracket, monkeypatch, met
     options = Options(method=method, masks=method != "static")
     held = merge(long_bracket, options)
     monkeypatch.setattr(limits, "_LEAST_PIXELS_ON_DISK", 0)
-    assert all(isinstance(frame.full_size, OnDisk) for frame in read_frames(long_bracket).frames)
+    frames = read_frames(long_bracket, all_at_once=False).frames
+    assert all(isinstance(frame.full_size, OnDisk) for frame in frames)
     left = merge(long_bracket, options)
     np.testing.assert_array_equal(left.pixels, held.pixels)
     np.testing.assert_array_equal(left.masks, held.masks)
@@ -269,13 +270,22 @@ def test_a_long_bracket_has_few_frames_in_memory_at_once(long_bracket, monkeypat
     assert max(most[len(long_bracket) :]) <= 2
 
 
+def test_only_the_network_needs_memory_for_every_frame(long_bracket, monkeypatch):
+    monkeypatch.setattr(limits, "_LEAST_PIXELS_ON_DISK", 0)
+    for_all = limits.memory_needed(list(map(read_header, long_bracket)), all_at_once=True)
+    monkeypatch.setattr(limits, "memory_available", lambda: for_all - 1)
+    assert len(merge(long_bracket).frames) == len(long_bracket)
+    with pytest.raises(ResourceError, match="of memory"):
+        merge(long_bracket, Options(method="ahdrnet"))
+
+
 @pytest.mark.parametrize(
     ("mishap", "message"),
     [(Path.unlink, "does not exist"), (lambda path: os.utime(path, (0, 0)), "changed during")],
 )
 def test_a_frame_that_changes_under_a_merge_is_named(long_bracket, monkeypatch, mishap, message):
     monkeypatch.setattr(limits, "_LEAST_PIXELS_ON_DISK", 0)
-    frame = read_frames(long_bracket).frames[2]
+    frame = read_frames(long_bracket, all_at_once=False).frames[2]
     mishap(long_bracket[2])
     with pytest.raises(InputError, match=f"{long_bracket[2].name} {message}"):
-        _ = frame.pixels
+        frame.decoded()

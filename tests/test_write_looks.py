@@ -13,12 +13,12 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 from scenes import room, texture
 
-from hdrmerge.errors import OutputError
+from hdrmerge.errors import InputError, OutputError
 from hdrmerge.radiance import Radiance
+from hdrmerge.ranks import percentiles
 from hdrmerge.read import read_radiance
 from hdrmerge.tags import Tags
 from hdrmerge.write import OutputOptions, save, save_picture, tonemap
-from hdrmerge.write.levels import percentiles
 from hdrmerge.write.options import LOOKS
 
 DAY = Tags(seconds=1 / 250, iso=100, f_number=8)
@@ -284,3 +284,13 @@ def test_tonemap_reads_a_float_tiff_and_writes_into_a_folder(hdrmerge, tmp_path)
     assert hdrmerge("tonemap", "a.tif", "-o", "out").exit_code == 0
     assert np.abs(np.asarray(Image.open("out/a-preview.jpg"), float) - tonemap(radiance)).mean() < 3
     assert read_radiance("a.tif").tags.white_luminance == pytest.approx(87 / DAY.exposure)
+
+
+@pytest.mark.parametrize("shape", [(40, 60), (40, 60, 1), (40, 60, 4), (0, 60, 3), (2, 40, 60, 3)])
+def test_radiance_that_is_not_rgb_is_refused(shape, tmp_path):
+    radiance = Radiance(np.ones(shape, np.float32))
+    with pytest.raises(InputError, match="height x width x RGB"):
+        tonemap(radiance)
+    with pytest.raises(InputError, match="height x width x RGB"):
+        save(radiance, tmp_path / "own.hdr", OutputOptions(preview=False))
+    assert not any(tmp_path.iterdir())

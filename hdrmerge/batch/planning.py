@@ -99,7 +99,7 @@ def _item(files: Group, name: str, roll: Roll, request: Request) -> Task | Entry
         frames=frames,
         warnings=tuple(roll.notes),
     )
-    memory = memory_needed([roll.headers[path] for path in files])
+    memory = memory_needed([roll.headers[path] for path in files], request.options.all_at_once)
     return Task(job, planned, (*files, *roll.sidecars, *job.option_files), memory)
 
 

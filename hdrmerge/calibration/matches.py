@@ -9,6 +9,7 @@ import numpy as np
 
 from hdrmerge.arrays import Floats, Mask
 from hdrmerge.bracket import Frame, rescale_homography
+from hdrmerge.ranks import median
 
 _PATCH = 4  # the side, in proxy pixels, of the squares whose means are compared
 _PATCHES = 12_000  # about how many; more do not make a curve better
@@ -123,7 +124,7 @@ def _still_means(darker: _Patches, brighter: _Patches, white: float) -> Floats:
     sums, gaps = np.rint((means[0] + means[1]) / _HALF_CODE).astype(int), means[1] - means[0]
     for tolerance in _TOLERANCES:
         deviations = abs(gaps - _usual_gaps(still, sums)).max(axis=0)
-        usual = max(_median(deviations[telling]), _HALF_CODE)
+        usual = max(median(deviations[telling]), _HALF_CODE)
         still = means.compress(unclipped & (deviations <= tolerance * usual), axis=2)
     return still
 
@@ -141,12 +142,6 @@ def _usual_gaps(still: Floats, sums: Floats) -> list[Floats]:
         np.interp(_EVERY_SUM, darker + brighter, brighter - darker).take(index)
         for darker, brighter, index in zip(*np.sort(still, axis=2), sums, strict=True)
     ]
-
-
-def _median(values: Floats) -> float:
-    """As `np.median`, whose partition is slower than a sort."""
-    ordered, middle = np.sort(values), len(values) // 2
-    return float(ordered[middle] + ordered[~middle]) / 2
 
 
 def _levels(means: Floats) -> Floats:

@@ -1,9 +1,11 @@
 """The one handler that turns every failure into a short message and an exit code."""
 
 import logging
+import math
 import os
 import signal
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -18,10 +20,22 @@ SOME_FAILED = 7  # A batch ran to its end, but not every bracket was merged.
 INTERRUPTED = 130
 CLOSED_PIPE = 141
 
+_CLEARING_UP = 10  # seconds, in which threads end their work and unfinished files are removed
+
 
 def interrupt_on_termination() -> None:
-    """Make a plain `kill` act as Ctrl-C does, so that unfinished files are removed."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """Make a plain `kill` act as Ctrl-C does, and let neither break into the clearing up."""
+    last = -math.inf
+
+    def interrupt(*_: object) -> None:
+        nonlocal last
+        if time.monotonic() - last > _CLEARING_UP:
+            last = time.monotonic()
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, interrupt)
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:  # as it is in a background job
+        signal.signal(signal.SIGINT, interrupt)
 
 
 @contextmanager

@@ -83,7 +83,7 @@ def command(inputs: tuple[Path, ...], options: Options, as_json: bool) -> None:
     try:
         if folder:
             refuse_several_brackets(read_roll([folder]), options)
-        shots = read_frames(inputs)
+        shots = read_frames(inputs, all_at_once=False)
         bracket = arrange(shots, options)
     except BracketError:
         show(_of_files(list_photos(folder) if folder else list(inputs)))

@@ -20,7 +20,7 @@ _LOADING = threading.Lock()
 def kernel(function: Function) -> Function:
     """Compile `function` when it is first called.
 
-    It takes numbers, C-contiguous arrays and tuples of those. It neither allocates nor raises,
+    It takes ints, floats, C-contiguous arrays and tuples of those. It neither allocates nor raises,
     and its annotation says whether it returns an int, a float or None.
     Only its own file is watched for changes, so it uses no kernel or constant from another.
     """
@@ -29,7 +29,7 @@ def kernel(function: Function) -> Function:
 
 class _Kernel:
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+        self._function, self._version = function, cache.version_of(function)
         self._loaded: dict[Layout, Callable[..., Any]] = {}
 
     def __call__(self, *arguments: Any) -> Any:
@@ -48,7 +48,7 @@ class _Kernel:
         return compiler.dispatcher_of(self._function)._numba_type_
 
     def _load(self, layout: Layout, words: list[Word]) -> Callable[..., Any]:
-        name = cache.name_of(self._function, layout)
+        name = cache.name_of(self._function, self._version, layout)
         if (code := cache.read(name)) is None:
             from hdrmerge.compiled import compiler
 

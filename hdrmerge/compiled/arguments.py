@@ -37,5 +37,5 @@ def flatten(value: Any, words: list[Word]) -> Layout:
     if isinstance(value, tuple):
         items = tuple(flatten(item, words) for item in value)
         return Group(type(value), getattr(value, "_fields", ()), items)
-    words.append(value if type(value) in C_TYPES else value.item())
+    words.append(value if type(value) in C_TYPES else value.item())  # numpy's other numbers
     return type(words[-1])

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import os
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,14 +13,19 @@ from hdrmerge.compiled import machine
 from hdrmerge.compiled.arguments import Layout
 
 _HERE = Path(__file__).parent
+_OWN_SOURCE = b"".join(path.read_bytes() for path in sorted(_HERE.glob("*.py")))
 
 
-def name_of(function: Callable[..., Any], layout: Layout) -> str:
+def version_of(function: Callable[..., Any]) -> str:
+    """Identify a kernel's source. Do it on import: later, the file may hold another version."""
+    return hashlib.sha256(Path(inspect.getfile(function)).read_bytes() + _OWN_SOURCE).hexdigest()
+
+
+def name_of(function: Callable[..., Any], version: str, layout: Layout) -> str:
     """Return a file name that changes with whatever the machine code depends on."""
-    digest = hashlib.sha256(repr((function.__name__, layout, machine.identity())).encode())
-    for source in Path(inspect.getfile(function)), *sorted(_HERE.glob("*.py")):
-        digest.update(source.read_bytes())
-    return f"{function.__name__.lstrip('_')}-{digest.hexdigest()[:24]}.kernel"
+    key = function.__name__, version, layout, machine.identity(), os.getenv("NUMBA_BOUNDSCHECK")
+    digest = hashlib.sha256(repr(key).encode()).hexdigest()
+    return f"{function.__name__.lstrip('_')}-{digest[:24]}.kernel"
 
 
 def read(name: str) -> bytes | None:

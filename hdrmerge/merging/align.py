@@ -10,6 +10,7 @@ import numpy as np
 from hdrmerge.arrays import Codes, Floats, Matrix
 from hdrmerge.bracket import Bracket, Frame, rescale_homography, shrink
 from hdrmerge.parallel import thread_map
+from hdrmerge.ranks import percentiles
 
 CELLS = 700  # One corner is tracked in each cell of a grid, so that no single object outvotes it.
 SCOUTS = 160  # At most this many of the corners are tried first, to see whether anything moved.
@@ -104,7 +105,7 @@ def _look_alike(dark: Codes, bright: Codes) -> tuple[Codes, Codes]:
     dark, bright = _as_bytes(dark), _as_bytes(bright)
     lifted = cv2.merge([_lifted(plane, bright[..., c]) for c, plane in enumerate(cv2.split(dark))])
     greys = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (lifted, bright)]
-    gain = 255 / max(_quantile(_histogram(greys[1]), 0.999), 32)
+    gain = 255 / max(*percentiles(greys[1][::3, ::3], 99.9), 32)
     # Shading differs between frames (flare, vignetting), so only the detail is kept.
     first, second = (
         cv2.addWeighted(
@@ -129,12 +130,6 @@ def _lifted(dark: Codes, bright: Codes) -> Codes:
 def _histogram(channel: Codes) -> Floats:
     """Count each code among a ninth of the pixels."""
     return cv2.calcHist([channel[::3, ::3].copy()], [0], None, [256], [0, 256]).ravel()
-
-
-def _quantile(counts: Floats, share: float) -> float:
-    """Return what `np.quantile` gives for the codes that were counted."""
-    below = counts.cumsum(dtype=float)
-    return float(np.clip(share * (below[-1] - 1) + 1 - below, 0, 1).sum())
 
 
 def _corners(grey: Codes) -> Floats:

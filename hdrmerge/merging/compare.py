@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdrmerge.arrays import Codes, Floats, Mask
+from hdrmerge.arrays import Codes, Floats, Indices, Mask
 from hdrmerge.compiled import kernel
 from hdrmerge.merging.sensor import Sensor
 
@@ -108,7 +108,7 @@ def _disagreement(level: Codes, deviation: Floats, usable: Mask) -> tuple[Floats
 
 @kernel
 def _scale_guide(
-    radiance: Floats, ceiling: Floats, table: Floats, step: np.float32, pair: Pair, levels: Codes
+    radiance: Floats, ceiling: Floats, table: Floats, step: np.float32, pair: Pair, levels: Indices
 ) -> None:
     """Take rows of RGB, RGB, ... `levels` is scratch: loops without look-ups vectorise."""
     guide, last = pair.guide, np.float32(LEVELS - 1)

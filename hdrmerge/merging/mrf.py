@@ -75,8 +75,8 @@ def _start(pair: Pair, match: Match, misfit: Mask, active: Mask) -> Search:
     return Search(match.d, flow, unknown, active.copy(), seeds, np.flatnonzero(active))
 
 
-def _iterate(pair: Pair, match: Match, search: Search, active: Indices) -> None:
-    """Steps 3 and 4: improve d, then o in the `active` pixels, until the energy settles."""
+def _iterate(pair: Pair, match: Match, search: Search, pixels: Indices) -> None:
+    """Steps 3 and 4: improve d, then o at `pixels`, until the energy settles."""
     before = np.inf
     for number in range(MOST_SWEEPS):
         smoothness = displacement.sweep(pair, search, number)
@@ -84,8 +84,8 @@ def _iterate(pair: Pair, match: Match, search: Search, active: Indices) -> None:
         search.changed[:] = False
         data = _data_term(match)
         if number == 0:
-            match.occluded.put(active[data.take(active) > occlusion.PRICE], True)
-        energy = smoothness + occlusion.sweep(data, match.occluded, active)
+            match.occluded.put(pixels[data.take(pixels) > occlusion.PRICE], True)
+        energy = smoothness + occlusion.sweep(data, match.occluded, pixels)
         if before - energy < CONVERGED * energy:
             return
         before = energy

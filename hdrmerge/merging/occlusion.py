@@ -10,11 +10,11 @@ COHESION = np.float32(2)  # w2: for each of the eight neighbours that is labelle
 
 
 @kernel
-def sweep(error: Floats, occluded: Mask, active: Indices) -> float:
-    """Give each `active` pixel its cheaper label, and return their energy, data term included."""
+def sweep(error: Floats, occluded: Mask, pixels: Indices) -> float:
+    """Give each of `pixels` its cheaper label, and return their energy, data term included."""
     height, width = error.shape
     energy = 0.0
-    for place in active:
+    for place in pixels:
         y, x = divmod(int(place), width)
         left, right = np.uint32(max(x - 1, 0)), np.uint32(min(x + 1, width - 1))
         count = -np.int32(occluded[y, x])

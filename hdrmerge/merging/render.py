@@ -43,10 +43,13 @@ class Canvas:
 
     def paint_blends(self, stack: Stack, blends: dict[Tile, Blend]) -> None:
         """Use up `blends` in the order of the result's memory, which takes the place of theirs."""
-        tiles = sorted(blends, key=lambda tile: self._sensor_view[tile.area].ctypes.data)
+        tiles = sorted(blends, key=self._address)
         for part in spans(len(tiles), len(tiles) // 8 + 1):
             release_freed_memory()
             thread_map(lambda t: self.paint(t, stack.finish(blends.pop(t), t)), tiles[part])
+
+    def _address(self, tile: Tile) -> int:
+        return self._sensor_view[tile.area].ctypes.data
 
 
 def render(stack: Stack) -> Floats:

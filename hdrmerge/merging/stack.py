@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
 from hdrmerge.arrays import Codes, Floats
 from hdrmerge.bracket import Bracket
 from hdrmerge.calibration.response import Response
@@ -57,9 +59,9 @@ class Stack:
     def decoded(self, indices: Sequence[int]) -> Self:
         """Return the stack with the pixels of these frames in memory, as `layers` needs them."""
         frames = list(self.bracket.frames)
-        pictures = thread_map(lambda index: frames[index].pixels, indices)
-        for index, pixels in zip(indices, pictures, strict=True):
-            frames[index] = replace(frames[index], full_size=pixels)
+        decoded = thread_map(lambda index: frames[index].decoded(), indices)
+        for index, frame in zip(indices, decoded, strict=True):
+            frames[index] = frame
         return replace(self, bracket=replace(self.bracket, frames=tuple(frames)))
 
     def layers(self, tile: Tile, indices: Iterable[int]) -> Iterator[Layer]:
@@ -91,8 +93,9 @@ class Stack:
         share = (self.sensors[0].clipping.take(highest(self.bracket.frames[0].proxy)) == 1).mean()
         if share < NOTABLE_CLIPPING:
             return ()
+        percent = np.format_float_positional(100 * share, 2, fractional=False, trim="-")
         return (
-            f"{100 * share:.2g} % of the picture is clipped in every frame, so its brightness "
+            f"{percent} % of the picture is clipped in every frame, so its brightness "
             "there is a lower bound. A darker frame would capture it.",
         )
 

@@ -14,6 +14,7 @@ from hdrmerge.merging.cells import cells_with, pixels_of, to_pixels
 from hdrmerge.merging.displacement import CHANNEL_WEIGHTS
 from hdrmerge.merging.fields import Fields
 from hdrmerge.merging.mrf import Match
+from hdrmerge.ranks import median
 
 # Mismatch is in units of the pair's noise variance.
 NOISE_ALONE = 1.4  # A 3 x 3 mean of squared errors is seldom higher without motion.
@@ -70,7 +71,7 @@ def _faint(residual: Floats, saturated: Mask) -> Floats:
     smooth = cv2.GaussianBlur(residual.clip(-5, 5), (5, 5), 1)
     power = cv2.transform(smooth * smooth, CHANNEL_WEIGHTS[None])
     samples = power[::4, ::4][~cells_with(saturated)[::4, ::4]]
-    usual = float(np.median(samples)) if len(samples) else 0
+    usual = median(samples) if len(samples) else 0
     return FAINT * np.maximum(power - FAINT_ALLOWANCE * usual, 0)
 
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from hdrmerge.arrays import Codes, Floats, Matrix
+from hdrmerge.arrays import Codes, Floats, Indices, Matrix
 from hdrmerge.bracket import Frame
 from hdrmerge.channels import whole_pixels
 from hdrmerge.compiled import kernel
@@ -111,7 +111,7 @@ def _locate(
     scales: tuple[int, int],
     bounds: tuple[int, int, int, int],
     h: Matrix,
-    targets: Codes,
+    targets: Indices,
     sources: Floats,
 ) -> int:
     """List the displaced pixels within `bounds`, and where each lies in the frame."""

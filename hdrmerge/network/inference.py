@@ -23,7 +23,6 @@ SMALLEST_SIDE = 64  # A tile that does not fit the device's memory is halved, do
 
 def render(stack: Stack, runner: Runner) -> Floats:
     """Return the network's merge: upright, and in Rec.709."""
-    stack = stack.decoded(stack.order)
     canvas = Canvas(stack.bracket.reference)
     if runner.architecture.head == "direct":
         plan = plan_everything(stack)

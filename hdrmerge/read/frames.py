@@ -29,20 +29,21 @@ Source: TypeAlias = str | Path | Sequence[str | Path] | Sequence[NDArray[Any]]
 _OVERSHOOT = 0.25  # Resampling rings a little beyond 0 and 1; more means another scale.
 
 
-def read_frames(source: Source) -> Shots:
+def read_frames(source: Source, all_at_once: bool = True) -> Shots:
     """Read a folder, a list of files, or a list of RGB or grey arrays.
 
-    Arrays hold a camera's codes: uint8, uint16, or floats from 0 to 1.
+    Arrays hold a camera's codes: uint8, uint16, or floats from 0 to 1. Unless the frames are
+    needed `all_at_once`, those of a long bracket may be left on disk.
     """
     items: list[Any] = [source] if isinstance(source, str | os.PathLike) else list(source)
     if items and all(isinstance(item, str | os.PathLike) for item in items):
-        return _from_paths([Path(item) for item in items])
+        return _from_paths([Path(item) for item in items], all_at_once)
     _check_count("The bracket", len(items))
     frames = [_from_array(f"frame {place}", item) for place, item in enumerate(items, 1)]
     return Shots(_matched(frames))
 
 
-def _from_paths(given: list[Path]) -> Shots:
+def _from_paths(given: list[Path], all_at_once: bool) -> Shots:
     with reading(given[0]):
         is_folder = len(given) == 1 and given[0].is_dir()
     header_of = functools.cache(read_header)
@@ -56,20 +57,20 @@ def _from_paths(given: list[Path]) -> Shots:
     _check_count(str(given[0]) if is_folder else f"The bracket of {given[0]}", len(paths))
     _check_kinds(headers)
     _check_sizes([(str(header.path), header.width, header.height) for header in headers])
-    check_memory(headers)
-    shots = _decode_all(headers)
+    check_memory(headers, all_at_once)
+    shots = _decode_all(headers, all_at_once)
     warnings = (*notes, *_colour_warnings(headers), *shots.warnings)
     return Shots(_matched(shots.frames), read_sidecar(paths), warnings)
 
 
-def _decode_all(headers: Sequence[Header]) -> Shots:
+def _decode_all(headers: Sequence[Header], all_at_once: bool) -> Shots:
     if headers[0].kind == "RAW":
         from hdrmerge.read.sensor import read_raw_frames
 
         return read_raw_frames(headers)
     if headers[0].kind == "floating-point":
         return Shots(tuple(read_float_frames(headers)))
-    decoder = _decode_and_leave if stay_on_disk(headers) else _decode
+    decoder = _decode_and_leave if stay_on_disk(headers, all_at_once) else _decode
     return Shots(tuple(thread_map(decoder, headers, "Reading")))
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cv2
 
+from hdrmerge.bracket import PROXY_PIXELS
 from hdrmerge.errors import InputError, ResourceError
 from hdrmerge.read.faults import damaged
 from hdrmerge.read.header import Header
@@ -18,7 +19,8 @@ MAX_SIDE = 32_000  # OpenCV's warps hold coordinates in 16 bits.
 _MOST_PIXELS_A_BYTE = 20_000
 _ALWAYS_PLAUSIBLE_PIXELS = 4_000_000
 
-_PROGRAM_BYTES = 250e6  # the libraries, the proxies and the strips in work
+_PROGRAM_BYTES = 200e6  # the libraries, and the tiles and strips in work
+_FIELD_BYTES = 12  # a pixel of each frame's proxy: the proxy itself, and the MRF's verdict on it
 _RESULT_BYTES = 18  # a pixel: float32 radiance, and what writing it adds
 _DECODER_BYTES = {"ordinary": 3, "floating-point": 12, "RAW": 10}  # a pixel, in each thread
 
@@ -44,21 +46,26 @@ def check_size(path: Path, width: int, height: int) -> None:
         raise damaged(path, f"{length} bytes cannot hold the {claim} that it claims")
 
 
-def stay_on_disk(headers: Sequence[Header]) -> bool:
+def stay_on_disk(headers: Sequence[Header], all_at_once: bool) -> bool:
     """Whether to decode these frames twice, once for their proxies and once for the blend."""
-    return len(headers) > _MOST_FRAMES_HELD and all(
+    if all_at_once or len(headers) <= _MOST_FRAMES_HELD:
+        return False
+    return all(
         header.decodes_quickly and header.width * header.height >= _LEAST_PIXELS_ON_DISK
         for header in headers
     )
 
 
-def memory_needed(headers: Sequence[Header]) -> int:
-    """Estimate the peak of a merge in bytes, with every frame held, as the network needs them."""
+def memory_needed(headers: Sequence[Header], all_at_once: bool) -> int:
+    """Estimate the peak of a merge of these frames, in bytes."""
     first = headers[0]
     bits = max(header.bits for header in headers)
     decoding = _DECODER_BYTES[first.kind] * min(len(headers), cv2.getNumThreads())
-    per_pixel = len(headers) * 3 * bits // 8 + max(decoding, _RESULT_BYTES)
-    return int(_PROGRAM_BYTES + first.width * first.height * per_pixel)
+    held = _MOST_FRAMES_HELD if stay_on_disk(headers, all_at_once) else len(headers)
+    per_pixel = held * 3 * bits // 8 + max(decoding, _RESULT_BYTES)
+    pixels = first.width * first.height
+    fields = len(headers) * min(pixels, PROXY_PIXELS) * _FIELD_BYTES
+    return int(_PROGRAM_BYTES + fields + pixels * per_pixel)
 
 
 def memory_available() -> int:
@@ -70,8 +77,8 @@ def memory_available() -> int:
     return min([free, *(int(limit) for limit in stated if limit.isdigit())])
 
 
-def check_memory(headers: Sequence[Header]) -> None:
-    needed, available = memory_needed(headers), memory_available()
+def check_memory(headers: Sequence[Header], all_at_once: bool) -> None:
+    needed, available = memory_needed(headers, all_at_once), memory_available()
     if needed > available:
         first = headers[0]
         raise ResourceError(

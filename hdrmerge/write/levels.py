@@ -1,14 +1,13 @@
 """A small sample of a picture, and the range of its light."""
 
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hdrmerge.arrays import Floats
 from hdrmerge.colour import luminance_weights
 from hdrmerge.radiance import Radiance
+from hdrmerge.ranks import percentiles
 from hdrmerge.shots import middle_index
 from hdrmerge.write.spaces import into_gamut
 
@@ -22,14 +21,6 @@ def sample(pixels: Floats) -> Floats:
     height, width = pixels.shape[:2]
     step = min(math.ceil(math.sqrt(height * width / _SAMPLES)), height, width)
     return into_gamut(np.array(pixels[step // 2 :: step, step // 2 :: step], np.float32, order="C"))
-
-
-def percentiles(values: NDArray[Any], *ranks: float) -> list[float]:
-    """Return what `np.percentile` would, in a fraction of its time: numpy vectorises sorting."""
-    ordered = np.sort(values, axis=None)
-    shares, places = np.modf(np.divide(ranks, 100) * (len(ordered) - 1))
-    below, above = (ordered.take(places.astype(int) + step, mode="clip") for step in (0, 1))
-    return list(map(float, below + shares * (above - below)))
 
 
 def range_in_stops(radiance: Radiance) -> float:

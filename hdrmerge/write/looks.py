@@ -7,6 +7,7 @@ import numpy as np
 
 from hdrmerge.arrays import Codes, Floats
 from hdrmerge.colour import mu_law
+from hdrmerge.errors import InputError
 from hdrmerge.radiance import Radiance
 from hdrmerge.write.display import LEVELS, Tone, render
 from hdrmerge.write.false_colour import false_colour
@@ -32,6 +33,9 @@ def tonemap(radiance: Radiance, options: OutputOptions | None = None, bits: int 
 
 def packed(radiance: Radiance) -> Radiance:
     """Return `radiance` laid out as the kernels need it. A merge's own is not copied."""
+    shape = np.shape(radiance.pixels)
+    if shape[2:] != (3,) or 0 in shape:
+        raise InputError(f"The radiance has the shape {shape}. Give height x width x RGB.")
     return replace(radiance, pixels=np.ascontiguousarray(radiance.pixels, np.float32))
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from hdrmerge.arrays import Floats, Mask
 from hdrmerge.radiance import Radiance
+from hdrmerge.ranks import median, percentiles
 from hdrmerge.write.display import BLACK
-from hdrmerge.write.levels import percentiles
 from hdrmerge.write.photometry import estimated_luminance
 
 MID_GREY = -2.8  # stops from clipping at which a camera puts the middle of its tones
@@ -57,7 +57,7 @@ def subject_of(levels: Floats) -> Mask:
 
 def meter(radiance: Radiance, levels: Floats) -> Reading:
     """Read the `levels` of the subject's pixels."""
-    day = _daylight(radiance, *percentiles(levels, 50))
+    day = _daylight(radiance, median(levels))
 
     def now(night_and_day: tuple[float, float]) -> float:
         return night_and_day[0] + day * (night_and_day[1] - night_and_day[0])
@@ -83,7 +83,7 @@ def _image_circle(levels: Floats) -> Mask:
     for circle in _CIRCLES:
         inner, outer = some[radius < 0.9 * circle], some[radius > circle]
         if inner.size and outer.size:
-            dark = outer < percentiles(inner, 50)[0] - _SURROUND_STOPS
+            dark = outer < median(inner) - _SURROUND_STOPS
             if dark.mean() > 0.9:
                 return radii(1) < 0.9 * circle
     return np.ones(levels.shape, bool)
@@ -94,10 +94,10 @@ def _has_camera_scale(radiance: Radiance) -> bool:
     return bool(radiance.method) or radiance.tags.ours
 
 
-def _daylight(radiance: Radiance, median: float) -> float:
+def _daylight(radiance: Radiance, middle: float) -> float:
     """Return 0 for night, 1 for day, or something between."""
     if not _has_camera_scale(radiance):
         return 1
     if white := radiance.tags.white_luminance or estimated_luminance(radiance.tags):
-        return float(np.interp(median + math.log2(white), np.log2(_LUMINANCE), (0, 1)))
-    return float(np.interp(median - MID_GREY, _UNDEREXPOSURE, (0, 1)))
+        return float(np.interp(middle + math.log2(white), np.log2(_LUMINANCE), (0, 1)))
+    return float(np.interp(middle - MID_GREY, _UNDEREXPOSURE, (0, 1)))

@@ -13,8 +13,9 @@ import numpy as np
 from hdrmerge.arrays import Codes, Floats, Mask
 from hdrmerge.colour import linear_to_srgb
 from hdrmerge.radiance import Radiance
+from hdrmerge.ranks import percentiles
 from hdrmerge.write.display import LEVELS, Tone, levels_of, render
-from hdrmerge.write.levels import percentiles, sample
+from hdrmerge.write.levels import sample
 from hdrmerge.write.metering import MID_GREY, TYPICAL, Reading, meter, subject_of
 from hdrmerge.write.options import OutputOptions
 from hdrmerge.write.surround import surround_levels
