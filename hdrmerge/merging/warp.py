@@ -30,10 +30,7 @@ def sample(frame: Frame, tile: Tile, fields: Fields | None = None) -> Codes:
 def source_of(frame: Frame, tile: Tile) -> Codes:
     """Return a rectangle of `frame` that holds all it shows of a tile where nothing moves."""
     if frame.homography is not None:
-        corners = [[(x, y) for x in (tile.left, tile.right) for y in (tile.top, tile.bottom)]]
-        mapped = cv2.perspectiveTransform(np.array(corners, float), frame.homography)[0]
-        (left, top), (right, bottom) = mapped.min(axis=0), mapped.max(axis=0)
-        tile = Tile(int(top), int(left), int(bottom), int(right)).grown(3)
+        tile = _footprint(frame.homography, tile)
     return frame.pixels[(tile & Tile.whole(frame.shape)).area]
 
 
@@ -48,8 +45,18 @@ def coverage(frame: Frame, tile: Tile) -> Floats:
     """Return 1 where `frame` has data for a tile, and 0 where the camera had turned away."""
     covered = np.ones(tile.shape, np.float32)
     if frame.homography is not None:
-        _cover(frame.homography @ tile.to_picture, frame.shape, covered)
+        footprint = _footprint(frame.homography, tile)
+        if footprint & Tile.whole(frame.shape) != footprint:
+            _cover(frame.homography @ tile.to_picture, frame.shape, covered)
     return covered
+
+
+def _footprint(homography: Matrix, tile: Tile) -> Tile:
+    """Return a rectangle around where a tile lies in a frame. It may pass the frame's edges."""
+    corners = [[(x, y) for x in (tile.left, tile.right) for y in (tile.top, tile.bottom)]]
+    mapped = cv2.perspectiveTransform(np.array(corners, float), homography)[0]
+    (left, top), (right, bottom) = mapped.min(axis=0), mapped.max(axis=0)
+    return Tile(int(top), int(left), int(bottom), int(right)).grown(3)
 
 
 def _warp(picture: Codes, homography: Matrix, tile: Tile) -> Codes:
