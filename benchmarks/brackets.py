@@ -46,7 +46,10 @@ def write_bracket(folder, height, width, stops, **scene):
     frames, _ = synthetic(height, width, stops, **scene)
     for path, frame, stop in zip(paths, frames, stops, strict=True):
         exif = Image.Exif()
-        exif.get_ifd(IFD.Exif)[Base.ExposureTime] = IFDRational(round(2**stop * 1024), 65536)
+        exif[IFD.Exif] = {
+            Base.ExposureTime: IFDRational(round(2**stop * 1024), 65536),
+            Base.FNumber: IFDRational(8),  # Luminance HDR needs it.
+        }
         Image.fromarray(frame).save(path, quality=92, exif=exif)
     return paths
 
