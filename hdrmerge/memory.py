@@ -1,4 +1,4 @@
-"""Keeping the process small. Of the C libraries, only glibc holds on to freed memory."""
+"""Keeping the process small. The heap is tuned for glibc only, which holds on to freed memory."""
 
 import ctypes
 import gc

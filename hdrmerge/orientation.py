@@ -23,7 +23,8 @@ def upright(picture: Floats, orientation: int) -> Floats:
     return flipped.swapaxes(0, 1) if transposed else flipped
 
 
-def upright_shape(shape: tuple[int, int], orientation: int) -> tuple[int, int]:
+def turned_shape(shape: tuple[int, int], orientation: int) -> tuple[int, int]:
+    """Return the height and width that `upright`, or its inverse, gives."""
     _, _, transposed = _TURNS[orientation]
     return shape[::-1] if transposed else shape
 

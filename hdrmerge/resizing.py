@@ -1,9 +1,12 @@
-"""Reducing a picture to a given size."""
+"""Reducing a picture to a given size, or to 8 bits."""
 
 from typing import Any
 
 import cv2
+import numpy as np
 from numpy.typing import NDArray
+
+from hdrmerge.arrays import Codes
 
 
 def reduced(picture: NDArray[Any], long_edge: int | None) -> NDArray[Any]:
@@ -14,3 +17,8 @@ def reduced(picture: NDArray[Any], long_edge: int | None) -> NDArray[Any]:
     scale = long_edge / max(height, width)
     size = max(1, round(width * scale)), max(1, round(height * scale))
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+
+
+def as_bytes(codes: Codes) -> Codes:
+    """Return 8-bit codes. What has 8 bits already is not copied."""
+    return codes if codes.dtype == np.uint8 else cv2.convertScaleAbs(codes, alpha=255 / 65535)

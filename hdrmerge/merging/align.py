@@ -11,6 +11,7 @@ from hdrmerge.arrays import Codes, Floats, Matrix
 from hdrmerge.bracket import Bracket, Frame, rescale_homography, shrink
 from hdrmerge.parallel import thread_map
 from hdrmerge.ranks import percentiles
+from hdrmerge.resizing import as_bytes
 
 CELLS = 700  # One corner is tracked in each cell of a grid, so that no single object outvotes it.
 SCOUTS = 160  # At most this many of the corners are tried first, to see whether anything moved.
@@ -102,7 +103,7 @@ def _motion(source: Frame, target: Frame) -> Matrix | None:
 
 def _look_alike(dark: Codes, bright: Codes) -> tuple[Codes, Codes]:
     """Return two grey pictures of equal brightness, by matching each channel's histogram."""
-    dark, bright = _as_bytes(dark), _as_bytes(bright)
+    dark, bright = as_bytes(dark), as_bytes(bright)
     lifted = cv2.merge([_lifted(plane, bright[..., c]) for c, plane in enumerate(cv2.split(dark))])
     greys = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (lifted, bright)]
     gain = 255 / max(*percentiles(greys[1][::3, ::3], 99.9), 32)
@@ -114,10 +115,6 @@ def _look_alike(dark: Codes, bright: Codes) -> tuple[Codes, Codes]:
         for grey in greys
     )
     return first, second
-
-
-def _as_bytes(picture: Codes) -> Codes:
-    return picture if picture.dtype == np.uint8 else cv2.convertScaleAbs(picture, alpha=255 / 65535)
 
 
 def _lifted(dark: Codes, bright: Codes) -> Codes:

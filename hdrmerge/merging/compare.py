@@ -54,10 +54,8 @@ def compare(guide: Guide, codes: Codes, covered: Mask, sensor: Sensor) -> Pair:
     frame_table = np.interp(sensor.radiance.T, levels, scale).astype(np.float32, order="C")
     planes = np.empty((8, *covered.shape), np.float32)
     pair = Pair(planes[:3], planes[3:6], planes[6], planes[7], np.empty_like(covered))
-    step, rows = (
-        np.float32((LEVELS - 1) ** 2 / sensor.ceiling),
-        guide.radiance.reshape(len(codes), -1),
-    )
+    step = np.float32((LEVELS - 1) ** 2 / sensor.ceiling)
+    rows = guide.radiance.reshape(len(codes), -1)
     _scale_guide(rows, guide.ceiling, guide_table, step, pair, np.empty(rows.shape[1], np.uint32))
     _scale_frame(codes.ravel(), covered.ravel(), frame_table, pair.frame.reshape(3, -1))
     _slack(pair.guide, pair.slack)

@@ -12,7 +12,7 @@ from hdrmerge.memory import release_freed_memory
 from hdrmerge.merging.blend import Blend
 from hdrmerge.merging.stack import Stack
 from hdrmerge.merging.tile import Tile
-from hdrmerge.orientation import as_the_sensor_saw, upright_shape
+from hdrmerge.orientation import as_the_sensor_saw, turned_shape
 from hdrmerge.parallel import spans, thread_map
 from hdrmerge.progress import track
 
@@ -28,7 +28,7 @@ class Canvas:
         if math.prod(reference.shape) > LARGE:
             release_freed_memory()
         orientation = reference.tags.orientation
-        self.pixels = np.empty((*upright_shape(reference.shape, orientation), 3), np.float32)
+        self.pixels = np.empty((*turned_shape(reference.shape, orientation), 3), np.float32)
         self._sensor_view = as_the_sensor_saw(whole_pixels(self.pixels), orientation)
         self._to_rec709 = reference.to_rec709
 

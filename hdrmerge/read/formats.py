@@ -10,8 +10,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import cv2
-import numpy as np
 from numpy.typing import NDArray
 
 from hdrmerge.arrays import Codes
@@ -20,7 +18,7 @@ from hdrmerge.read.faults import damaged, reading
 from hdrmerge.read.header import Header
 from hdrmerge.read.limits import check_size
 from hdrmerge.read.pixels import quantise, three_channels, to_codes
-from hdrmerge.resizing import reduced
+from hdrmerge.resizing import as_bytes, reduced
 
 _RAW = """.3fr .arq .arw .cr2 .cr3 .crw .cs1 .dcr .dng .erf .fff .iiq .k25 .kdc .mdc .mef .mos .mrw
 .nef .nrw .orf .ori .pef .pxn .raf .raw .rw2 .rwl .sr2 .srf .srw .sti .x3f"""
@@ -81,10 +79,7 @@ def read_thumbnail(path: str | Path) -> Codes:
         picture = quick(header.path, THUMBNAIL_SIDE) if quick else decode(header)
     if header.kind == "floating-point":
         picture = quantise(three_channels(picture), gamma=2.2)
-    codes = to_codes(picture)
-    return cv2.convertScaleAbs(
-        reduced(codes, THUMBNAIL_SIDE), alpha=255 / np.iinfo(codes.dtype).max
-    )
+    return as_bytes(reduced(to_codes(picture), THUMBNAIL_SIDE))
 
 
 def _reader(path: Path) -> ModuleType:

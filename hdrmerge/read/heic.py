@@ -6,13 +6,11 @@ import numpy as np
 import pillow_heif
 
 from hdrmerge.arrays import Codes
-from hdrmerge.orientation import as_the_sensor_saw
+from hdrmerge.orientation import as_the_sensor_saw, turned_shape
 from hdrmerge.read.exif import parse_exif, to_tags
 from hdrmerge.read.header import Header
 from hdrmerge.read.pixels import widen
 from hdrmerge.read.profiles import stated_primaries
-
-_FIRST_TRANSPOSED = 5  # EXIF orientations from this one up swap width and height.
 
 
 def describe(path: Path) -> Header:
@@ -36,7 +34,7 @@ def _describe(path: Path, image: pillow_heif.HeifFile) -> Header:
     info = image.info
     exif = parse_exif(info.get("exif"))
     tags = to_tags(exif, info.get("xmp"))
-    width, height = image.size[::-1] if tags.orientation >= _FIRST_TRANSPOSED else image.size
+    height, width = turned_shape(image.size[::-1], tags.orientation)
     cicp = info.get("nclx_profile", {}).get("color_primaries")
     primaries = stated_primaries(info.get("icc_profile"), exif, cicp)
     bits = 8 if info["bit_depth"] == 8 else 16

@@ -4,13 +4,12 @@ The natural look compresses the level of each pixel's surround, so that detail k
 The global look compresses the pixel's own level, so that equal light gets equal colour.
 """
 
-import functools
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from hdrmerge.arrays import Codes, Floats, Mask
+from hdrmerge.channels import highest
 from hdrmerge.colour import linear_to_srgb
 from hdrmerge.radiance import Radiance
 from hdrmerge.ranks import percentiles
@@ -109,7 +108,7 @@ def _camera_curve(light: Floats) -> Floats:
 
 def _extremes(picture: Codes, subject: Mask) -> tuple[float, float]:
     """Return the codes, from 0 to 1, that are to become black and white."""
-    codes = functools.reduce(np.maximum, cv2.split(picture)) / np.float32(255)
+    codes = highest(picture) / np.float32(255)
     darkest, brightest = percentiles(codes[subject], *_EXTREMES)
     void = 0 if subject.all() else percentiles(codes[~subject], _VOID_PERCENTILE)[0]
     black = min(max(darkest - _MARGIN, void), _MOST_STRETCH)
