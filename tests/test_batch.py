@@ -15,7 +15,7 @@ from files import BAYER, Camera
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hdrmerge.batch import driver
+from hdrmerge.batch import driver, runner
 from hdrmerge.batch.naming import Names
 from hdrmerge.batch.store import Store
 from hdrmerge.read import read_radiance
@@ -239,3 +239,13 @@ def test_masks_are_written_and_count_as_finished(batch, card, tmp_path, method):
     for status in ("merged", "skipped"):
         assert batch("--masks", "--method", method) == (0, status, status)
     assert (tmp_path / "out" / f"{FIRST}-masks.png").is_file()
+
+
+def test_a_bracket_whose_worker_is_lost_just_after_writing_counts_as_merged(
+    batch, card, monkeypatch
+):
+    attempt, produce, produced = runner._attempt, Store.produce, []
+    monkeypatch.setattr(runner, "_attempt", lambda *work: [attempt(*work), attempt(*work)][1])
+    monkeypatch.setattr(Store, "produce", lambda *work: produced.append(1) or produce(*work))
+    assert (batch(), len(produced)) == ((0, "merged", "merged"), 2)
+    assert batch() == (0, "skipped", "skipped")

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
 from functools import partial
 from logging.handlers import QueueHandler
 from queue import SimpleQueue
@@ -65,7 +66,10 @@ def _attempt(task: Task, store: Store) -> Outcome:
     log.addHandler(handler)
     try:
         entry = store.look_up(task)
-        entry = store.produce(task) if entry.status == "planned" else entry
+        if entry.status == "planned":
+            entry = store.produce(task)
+        elif entry.status == "skipped":  # A worker of this run wrote it, and was then lost.
+            entry = replace(entry, status="merged")
     except Exception as cause:
         log.debug("Traceback:", exc_info=True)
         entry = task.planned.failed(explain(cause))
