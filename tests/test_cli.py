@@ -3,7 +3,6 @@
 import os
 import pty
 import re
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -74,18 +73,29 @@ def test_a_closed_pipe_ends_the_command_quietly(start_hdrmerge, room):
     assert (process.stderr.read(), process.wait()) == ("", 141)
 
 
-def test_a_terminal_gets_bars_and_kill_acts_as_ctrl_c(start_hdrmerge, room, tmp_path):
+def test_a_terminal_gets_bars(start_hdrmerge, room):
     screen, terminal = pty.openpty()
     process = start_hdrmerge("merge", "room", stderr=terminal)
     shown = b""
-    while b"%|" not in shown and b"Wrote" not in shown and b"Error" not in shown:
+    while b"Wrote" not in shown and b"Error" not in shown:
         shown += os.read(screen, 1000)
-    process.send_signal(signal.SIGTERM)
-    assert process.wait() == 130
-    assert b"%|" in shown
-    assert [path.name for path in tmp_path.iterdir()] == ["room"]
+    assert (process.wait(), b"%|" in shown) == (0, True)
     os.close(screen)
     os.close(terminal)
+
+
+def test_kill_acts_as_ctrl_c_while_files_are_being_written(room, tmp_path):
+    program = """
+import signal
+from hdrmerge.__main__ import run
+from hdrmerge.write import exr
+exr.write_exr = lambda *_: signal.raise_signal(signal.SIGTERM)
+run()
+"""
+    command = [sys.executable, "-c", program, "merge", "room"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert (result.returncode, "Interrupted." in result.stderr) == (130, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["room"]
 
 
 def test_a_second_ctrl_c_does_not_break_into_the_clearing_up():
