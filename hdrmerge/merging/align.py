@@ -10,7 +10,6 @@ import numpy as np
 from hdrmerge.arrays import Codes, Floats, Matrix
 from hdrmerge.bracket import Bracket, Frame, rescale_homography, shrink
 from hdrmerge.parallel import thread_map
-from hdrmerge.ranks import percentiles
 from hdrmerge.resizing import as_bytes
 
 CELLS = 700  # One corner is tracked in each cell of a grid, so that no single object outvotes it.
@@ -106,7 +105,8 @@ def _look_alike(dark: Codes, bright: Codes) -> tuple[Codes, Codes]:
     dark, bright = as_bytes(dark), as_bytes(bright)
     lifted = cv2.merge([_lifted(plane, bright[..., c]) for c, plane in enumerate(cv2.split(dark))])
     greys = [cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) for picture in (lifted, bright)]
-    gain = 255 / max(*percentiles(greys[1][::3, ::3], 99.9), 32)
+    below = _histogram(greys[1]).cumsum()
+    gain = 255 / max(int(np.searchsorted(below, 0.999 * below[-1])), 32)
     # Shading differs between frames (flare, vignetting), so only the detail is kept.
     first, second = (
         cv2.addWeighted(

@@ -9,6 +9,7 @@ from hdrmerge.compiled import kernel
 from hdrmerge.merging.compare import Pair
 
 CELL = 2  # A square of this many proxy pixels a side shares one displacement.
+PATCH = CELL + 2  # A displacement is judged on its cell and a pixel around it.
 CHANNEL_WEIGHTS = np.array([0.33, 0.45, 0.22], np.float32)  # JPEG keeps green best.
 
 # Energies are squared errors, in units of the noise.
@@ -155,15 +156,23 @@ def _prior(d: Floats, row: int, column: int, dx: np.float32, dy: np.float32) -> 
 def _patch_cost(
     pair: Pair, row: int, column: int, dx: np.float32, dy: np.float32, limit: np.float32
 ) -> np.float32:
-    """Equation 11, averaged over the cell and a pixel around it. It gives up past `limit`."""
-    height, width = pair.cap.shape
-    total, area = np.float32(0), np.float32((CELL + 2) ** 2)
-    for y in range(max(row * CELL - 1, 0), min(row * CELL + CELL + 1, height)):
+    """Equation 11, averaged over a patch. It gives up past `limit`.
+
+    A patch at the picture's edge is moved inwards: whole patches take half the time.
+    """
+    lowest, rightmost = pair.cap.shape[0] - PATCH - 1, pair.cap.shape[1] - PATCH - 1
+    y, x = min(max(row * CELL - 1, 0), lowest), min(max(column * CELL - 1, 0), rightmost)
+    top, left = y + int(np.floor(dy)), x + int(np.floor(dx))
+    if not (0 <= top <= lowest and 0 <= left <= rightmost):
+        return WORST_ERROR
+    total, area = np.float32(0), np.float32(PATCH * PATCH)
+    for j in range(PATCH):
         if total >= limit * area:
             return np.float32(np.inf)
-        for x in range(max(column * CELL - 1, 0), min(column * CELL + CELL + 1, width)):
-            r, g, b = _difference(pair, y, x, dx, dy)
-            total += _cost(pair, y, x, _squared(r, g, b))
+        for i in range(PATCH):
+            r, g, b = _seen(pair, top + j, left + i, dx, dy)
+            r, g, b = _gaps(pair, y + j, x + i, r, g, b)
+            total += _cost(pair, y + j, x + i, _squared(r, g, b))
     return total / area
 
 
@@ -183,8 +192,17 @@ def _difference(
     top, left = y + int(np.floor(dy)), x + int(np.floor(dx))
     if not (0 <= top < red.shape[0] - 1 and 0 <= left < red.shape[1] - 1):
         return WORST_ERROR, WORST_ERROR, WORST_ERROR
-    where = np.uint32(top), np.uint32(left), dy - np.floor(dy), dx - np.floor(dx)
-    return _gaps(pair, y, x, _bilinear(red, where), _bilinear(green, where), _bilinear(blue, where))
+    r, g, b = _seen(pair, top, left, dx, dy)
+    return _gaps(pair, y, x, r, g, b)
+
+
+@kernel
+def _seen(
+    pair: Pair, top: int, left: int, dx: np.float32, dy: np.float32
+) -> tuple[np.float32, np.float32, np.float32]:
+    """Return R, G, B of the frame, the fractions of dx and dy beyond a pixel."""
+    frame, where = pair.frame, (np.uintp(top), np.uintp(left), dy - np.floor(dy), dx - np.floor(dx))
+    return _bilinear(frame[0], where), _bilinear(frame[1], where), _bilinear(frame[2], where)
 
 
 @kernel
@@ -213,11 +231,9 @@ def _gap(seen: np.float32, known: np.float32, cap: np.float32, spill: np.float32
 
 
 @kernel
-def _bilinear(
-    plane: Floats, where: tuple[np.uint32, np.uint32, np.float32, np.float32]
-) -> np.float32:
+def _bilinear(plane: Floats, where: tuple[np.uintp, np.uintp, np.float32, np.float32]) -> np.float32:
     y, x, down, across = where
-    y1, x1 = y + np.uint32(1), x + np.uint32(1)
+    y1, x1 = y + np.uintp(1), x + np.uintp(1)
     upper = plane[y, x] + across * (plane[y, x1] - plane[y, x])
     lower = plane[y1, x] + across * (plane[y1, x1] - plane[y1, x])
     return upper + down * (lower - upper)

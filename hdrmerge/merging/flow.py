@@ -24,11 +24,8 @@ def optical_flow(pair: Pair, fine: bool) -> Floats:
     gain = 255 / max(float(guide.max()), 64)
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     search.setUseMeanNormalization(False)  # The pair has one brightness already.
-    if fine:
-        search.setFinestScale(0)
-        search.setPatchStride(6)  # The MRF refines it: denser patches would only take longer.
-    else:
-        search.setFinestScale(1)
+    search.setFinestScale(0 if fine else 1)
+    search.setPatchStride(6)  # The MRF refines it: denser patches would only take longer.
     first, second = (cv2.convertScaleAbs(grey, alpha=gain) for grey in (guide, frame))
     return search.calc(first, second, np.empty(0)) * np.float32(CELL)
 
