@@ -9,11 +9,16 @@ from numpy.typing import NDArray
 from hdrmerge.arrays import Codes
 
 
-def reduced(picture: NDArray[Any], long_edge: int | None) -> NDArray[Any]:
-    """Return the picture with no side longer than `long_edge`. It is never enlarged."""
-    height, width = picture.shape[:2]
-    if long_edge is None or long_edge >= max(height, width):
+def reduced(
+    picture: NDArray[Any], long_edge: int | None, full_shape: tuple[int, int] | None = None
+) -> NDArray[Any]:
+    """Return the picture with no side longer than `long_edge`. It is never enlarged.
+
+    If it has been reduced before, give its `full_shape`, so that its sides are rounded only once.
+    """
+    if long_edge is None or long_edge > max(picture.shape[:2]):
         return picture
+    height, width = full_shape or picture.shape[:2]
     scale = long_edge / max(height, width)
     size = max(1, round(width * scale)), max(1, round(height * scale))
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)

@@ -7,6 +7,8 @@ import OpenEXR
 import pytest
 import tifffile
 from files import GPANO, exif_block, icc_profile, write_exr, write_heic
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 from scenes import make_bracket, room
 
@@ -253,8 +255,18 @@ def test_a_float_tiff_is_linear_unless_its_profile_says_otherwise(tmp_path, gamm
 def test_thumbnails_are_small_bytes(tmp_path, suffix):
     Image.fromarray(cv2.resize(SMOOTH, (1536, 1024))).save(tmp_path / f"a.{suffix}")
     small = read_thumbnail(tmp_path / f"a.{suffix}")
-    assert small.shape == (171, 256, 3) and small.dtype == np.uint8
+    assert small.shape == (128, 192, 3) and small.dtype == np.uint8
     np.testing.assert_allclose(small.mean(axis=(0, 1)), SMOOTH.mean(axis=(0, 1)), atol=2)
+
+
+@given(height=st.integers(200, 1700), width=st.integers(200, 1700))
+@settings(max_examples=25)
+@example(height=1078, width=1937)
+def test_a_thumbnails_shape_does_not_depend_on_the_format(tmp_path_factory, height, width):
+    paths = [tmp_path_factory.getbasetemp() / f"shape.{suffix}" for suffix in ("jpg", "bmp")]
+    for path in paths:
+        Image.new("RGB", (width, height)).save(path)
+    assert read_thumbnail(paths[0]).shape == read_thumbnail(paths[1]).shape
 
 
 def hdr_file(path, header, order=b"-Y 24 +X 32"):

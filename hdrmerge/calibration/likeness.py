@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from hdrmerge.arrays import Codes, Floats
+from hdrmerge.bracket import shrink
 from hdrmerge.calibration.response import TYPICAL, Response
 from hdrmerge.resizing import reduced
 
@@ -24,6 +25,8 @@ _SAME_SCENE = 0.3
 def thumbnail(picture: Codes) -> Floats:
     """Reduce 8- or 16-bit RGB to what the functions here compare: small, grey, in 0..1."""
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    while min(grey.shape) > 2 * _SIDE:  # Halving is far quicker than any other reduction.
+        grey = shrink(grey, 2)
     return reduced(grey, _SIDE) / np.iinfo(picture.dtype).max
 
 

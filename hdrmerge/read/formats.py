@@ -26,7 +26,7 @@ _OTHER = ".bmp .exr .heic .heif .hif .jpe .jpeg .jpg .png .tif .tiff"
 RAW_SUFFIXES = frozenset(_RAW.split())
 SUFFIXES = RAW_SUFFIXES.union(_OTHER.split())
 
-THUMBNAIL_SIDE = 256
+THUMBNAIL_SIDE = 192
 
 # A file's first bytes decide, since names lie. Only RAW files are known by their suffix.
 _SIGNATURES = {
@@ -79,7 +79,7 @@ def read_thumbnail(path: str | Path) -> Codes:
         picture = quick(header.path, THUMBNAIL_SIDE) if quick else decode(header)
     if header.kind == "floating-point":
         picture = quantise(three_channels(picture), gamma=2.2)
-    return as_bytes(reduced(to_codes(picture), THUMBNAIL_SIDE))
+    return as_bytes(reduced(to_codes(picture), THUMBNAIL_SIDE, (header.height, header.width)))
 
 
 def _reader(path: Path) -> ModuleType:
