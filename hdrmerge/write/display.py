@@ -60,7 +60,8 @@ def render(pixels: Floats, tone: Tone, bits: int) -> Codes:
         _look_up(grid, down[rows], across, darkest, np.empty(grid[0].size, np.float32), gains)
         np.exp(gains, out=gains)
         lines, codes = strip.reshape(len(strip), -1), picture[rows].reshape(len(strip), -1)
-        _develop(lines, gains, curve, hue_held, bleed, np.empty_like(lines[0]), codes)
+        scratch = np.empty((2, lines.shape[1]), np.float32)
+        _develop(lines, gains, curve, hue_held, bleed, scratch, codes)
 
     thread_map(fill, strips(pixels))
     return picture
@@ -113,11 +114,11 @@ def _develop(
     curve: Floats,
     hue_held: np.float32,
     bleed: np.float32,
-    roots: Floats,  # scratch, of one row
+    scratch: Floats,  # two rows
     codes: Codes,
 ) -> None:
     """Fill `codes` from rows of RGB, RGB, ... times their gains, which take white to 1."""
-    last, one = np.float32(len(curve) - 1), np.float32(1)
+    roots, shown, last, one = scratch[0], scratch[1], np.float32(len(curve) - 1), np.float32(1)
     for y in range(len(rows)):
         row, gain, line = rows[y], gains[y], codes[y]
         for x in range(len(gain)):
@@ -125,9 +126,11 @@ def _develop(
             glow = bleed * (min(max(top, _BLEED_FROM), _BLEED_TO) - _BLEED_FROM)
             for c in range(3):
                 roots[3 * x + c] = np.sqrt(min(row[3 * x + c] * gain[x] + glow, one)) * last
+        for i in range(len(row)):  # With the look-ups apart, the other two loops vectorise.
+            shown[i] = curve[np.uint32(np.int32(roots[i]))]
         for x in range(len(gain)):
             r, g, b = roots[3 * x], roots[3 * x + 1], roots[3 * x + 2]
-            red, green, blue = curve[np.uint32(r)], curve[np.uint32(g)], curve[np.uint32(b)]
+            red, green, blue = shown[3 * x], shown[3 * x + 1], shown[3 * x + 2]
             low, bottom = min(r, g, b), min(red, green, blue)
             slope = (max(red, green, blue) - bottom) / max(max(r, g, b) - low, one)
             line[3 * x] = np.int32(red + hue_held * (bottom + slope * (r - low) - red))
