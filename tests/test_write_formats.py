@@ -24,6 +24,7 @@ from scenes import room
 
 from hdrmerge.errors import UsageError
 from hdrmerge.radiance import FrameUsed, Radiance
+from hdrmerge.read import read_header
 from hdrmerge.tags import Tags
 from hdrmerge.write import OutputOptions, range_in_stops, save, save_picture
 
@@ -246,6 +247,13 @@ def test_pictures_keep_the_camera_and_the_owner_and_are_upright_srgb(tmp_path, s
     if suffix != ".tif":
         assert photo[Base.ExposureTime].denominator == 50
         assert photo[Base.LensModel] == "Wide 12mm"
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png"])
+def test_a_lens_name_keeps_its_letters(tmp_path, suffix):
+    radiance = Radiance(room(24, 32), replace(TAGS, lens="Voigtländer Ⅱ"))
+    path = save_picture(radiance, tmp_path / f"a{suffix}").output
+    assert read_header(path).tags.lens == "Voigtländer Ⅱ"
 
 
 @pytest.mark.parametrize("name", ["a.jpg", "a.tif"])

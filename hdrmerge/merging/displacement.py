@@ -231,7 +231,9 @@ def _gap(seen: np.float32, known: np.float32, cap: np.float32, spill: np.float32
 
 
 @kernel
-def _bilinear(plane: Floats, where: tuple[np.uintp, np.uintp, np.float32, np.float32]) -> np.float32:
+def _bilinear(
+    plane: Floats, where: tuple[np.uintp, np.uintp, np.float32, np.float32]
+) -> np.float32:
     y, x, down, across = where
     y1, x1 = y + np.uintp(1), x + np.uintp(1)
     upper = plane[y, x] + across * (plane[y, x1] - plane[y, x])

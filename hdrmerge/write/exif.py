@@ -27,6 +27,13 @@ _REQUIRED_EXIF = {
 }
 
 
+class _Utf8(str):
+    """Text of the EXIF directory, where Pillow writes bytes as numbers and a str as ASCII."""
+
+    def encode(self, encoding: str = "", errors: str = "") -> bytes:
+        return super().encode()
+
+
 def tiff_text(metadata: Metadata) -> dict[int, bytes]:
     """Return the text tags that TIFF and EXIF have in common."""
     texts = {
@@ -50,7 +57,7 @@ def exif_block(metadata: Metadata, height: int, width: int) -> bytes:
         Base.ExifImageHeight: height,
         Base.DateTimeOriginal: metadata.date,
         Base.OffsetTimeOriginal: None if offset is None else _time_zone(offset),
-        Base.LensModel: tags.lens,  # Pillow would write bytes here as numbers.
+        Base.LensModel: _Utf8(tags.lens),
         Base.FocalLength: _rational(tags.focal_length_mm),
         Base.ExposureTime: _rational(tags.seconds),
         Base.FNumber: _rational(tags.f_number),
