@@ -14,7 +14,8 @@ def reduced(
 ) -> NDArray[Any]:
     """Return the picture with no side longer than `long_edge`. It is never enlarged.
 
-    If it has been reduced before, give its `full_shape`, so that its sides are rounded only once.
+    If it has been reduced before, give its `full_shape`: the shorter side is then rounded from
+    that, even where the longer one fits already.
     """
     if long_edge is None or long_edge > max(picture.shape[:2]):
         return picture

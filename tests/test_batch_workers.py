@@ -1,16 +1,14 @@
 """Batches in real processes: local workers and a Dask cluster on loopback, killed midway."""
 
-import json
 import os
 import signal
 import socket
 import subprocess
 import sys
-import time
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
-import psutil
 import pytest
 from cards import Card, files_under, statuses
 
@@ -20,6 +18,24 @@ from hdrmerge.options import Options
 
 COUNT = 8
 BATCH = "batch", "card", "-o", "out", "--json"
+SECOND = "IMG_0004-hdr"
+
+# Every process runs this as it starts. A signal from outside would race with the batch.
+HOOK = f"""
+import os, signal, time
+from hdrmerge.batch.store import Record, Store
+
+def hooked(*arguments, step={{step}}):
+    result = step(*arguments)
+    if {SECOND!r} in repr(arguments) and not os.path.exists({{marker!r}}):
+        os.mkdir({{marker!r}})
+        {{statement}}
+    return result
+
+{{step}} = hooked
+"""
+DRAFTED, FINISHED = "Record.of", "Store.produce"  # steps: its files are in work/, or in place
+DIE = "os.kill(os.getpid(), signal.SIGKILL)"
 
 
 @pytest.fixture
@@ -30,9 +46,19 @@ def card(tmp_path):
     return card
 
 
-def workers_of(process):
-    children = psutil.Process(process.pid).children()
-    return [child for child in children if "--multiprocessing-fork" in child.cmdline()]
+@pytest.fixture
+def mishap(tmp_path_factory, monkeypatch):
+    """Make the worker that has the second bracket run `statement`, once, just after `step`."""
+    folder = tmp_path_factory.mktemp("mishap")
+
+    def arrange(statement, step=DRAFTED):
+        marker = folder / "happened"
+        hook = HOOK.format(step=step, statement=statement, marker=str(marker))
+        (folder / "sitecustomize.py").write_text(hook)
+        monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+        return marker
+
+    return arrange
 
 
 def assert_whole_and_tidy(out):
@@ -51,34 +77,30 @@ def test_jobs_fit_the_cores_and_the_memory(gigabytes, jobs):
     assert affordable_jobs(tasks, cores=8, memory=gigabytes * 10**9) == jobs
 
 
-def test_a_killed_worker_fails_one_bracket(start_hdrmerge, card):
+def test_a_killed_worker_fails_one_bracket(start_hdrmerge, card, mishap):
+    mishap(DIE)
     process = start_hdrmerge(*BATCH, "--jobs", "2")
-    while len(workers := workers_of(process)) < 2:
-        assert process.poll() is None
-        time.sleep(0.05)
-    workers[0].kill()
-    found = statuses(process.stdout.read())
-    assert sorted(found.values()) == ["failed"] + ["merged"] * (COUNT - 1)
-    assert process.wait() == 7
-    assert "worker was killed" in process.stderr.read()
+    output, errors = process.communicate()
+    found = statuses(output)
+    assert (found.pop(SECOND), list(found.values())) == ("failed", ["merged"] * (COUNT - 1))
+    assert (process.returncode, "worker was killed" in errors) == (7, True)
 
 
 @pytest.mark.parametrize("ctrl_c", [True, False], ids=["Ctrl-C", "kill -9"])
-def test_the_same_command_finishes_an_interrupted_batch(start_hdrmerge, hdrmerge, card, ctrl_c):
-    process = start_hdrmerge(*BATCH, "--jobs", "1", start_new_session=True)
-    done = json.loads(process.stdout.readline())["name"]
-    os.killpg(process.pid, signal.SIGINT) if ctrl_c else process.kill()
+def test_the_same_command_finishes_an_interrupted_batch(
+    start_hdrmerge, hdrmerge, card, mishap, ctrl_c
+):
+    interrupt = "os.killpg(0, signal.SIGINT)" if ctrl_c else "os.kill(os.getppid(), signal.SIGKILL)"
+    mishap(f"{interrupt}; time.sleep(600)")
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # even in a background job
+    process = start_hdrmerge(*BATCH, "--jobs", "1", start_new_session=True, preexec_fn=heed_ctrl_c)
     _, errors = process.communicate()  # This also waits for the workers, which share the pipes.
     if ctrl_c:
         assert (process.returncode, "Traceback" in errors) == (130, False)
-        assert not Path("out/.hdrmerge/work").exists()
+    assert Path("out/.hdrmerge/work").exists() != ctrl_c
     result = hdrmerge(*BATCH, "--jobs", "1")
-    found = statuses(result.stdout)
-    assert (result.exit_code, found[done], set(found.values())) == (
-        0,
-        "skipped",
-        {"skipped", "merged"},
-    )
+    found = list(statuses(result.stdout).values())
+    assert (result.exit_code, found) == (0, ["skipped"] + ["merged"] * (COUNT - 1))
     assert_whole_and_tidy(Path("out"))
 
 
@@ -104,13 +126,13 @@ def dask(tmp_path_factory):
             process.wait()
 
 
-def test_a_cluster_outlives_a_killed_worker(start_hdrmerge, dask, card, tmp_path):
-    workers = dask.start_workers(2)
+@pytest.mark.parametrize("step", [DRAFTED, FINISHED])
+def test_a_cluster_outlives_a_killed_worker(start_hdrmerge, dask, card, mishap, tmp_path, step):
+    happened = mishap(DIE, step)
+    dask.start_workers(2)
     process = start_hdrmerge(*BATCH, "--scheduler", dask.address)
-    first = process.stdout.readline()
-    workers[0].kill()
-    assert list(statuses(first + process.stdout.read()).values()) == ["merged"] * COUNT
-    assert process.wait() == 0
+    assert list(statuses(process.communicate()[0]).values()) == ["merged"] * COUNT
+    assert (process.returncode, happened.exists()) == (0, True)
     assert_whole_and_tidy(tmp_path / "out")
 
 

@@ -5,6 +5,7 @@ import pty
 import re
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -68,20 +69,22 @@ def test_verbose_shows_the_traceback(hdrmerge):
 
 
 def test_a_closed_pipe_ends_the_command_quietly(start_hdrmerge, room):
-    process = start_hdrmerge("batch", "room", "-o", "out", "--dry-run")
-    process.stdout.close()
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = start_hdrmerge("batch", "room", "-o", "out", "--dry-run", stdout=writer)
+    os.close(writer)
     assert (process.stderr.read(), process.wait()) == ("", 141)
 
 
 def test_a_terminal_gets_bars(start_hdrmerge, room):
     screen, terminal = pty.openpty()
     process = start_hdrmerge("merge", "room", stderr=terminal)
-    shown = b""
-    while b"Wrote" not in shown and b"Error" not in shown:
-        shown += os.read(screen, 1000)
-    assert (process.wait(), b"%|" in shown) == (0, True)
-    os.close(screen)
     os.close(terminal)
+    shown = b""
+    with os.fdopen(screen, "rb", 0) as stream, suppress(OSError):  # how Linux ends a terminal
+        while more := stream.read(1000):
+            shown += more
+    assert (process.wait(), b"%|" in shown) == (0, True)
 
 
 def test_kill_acts_as_ctrl_c_while_files_are_being_written(room, tmp_path):
