@@ -6,10 +6,11 @@ scale of sRGB's codes from 0 to 1. Tones may run past both ends, and are rolled 
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from hdrmerge.imaging.arrays import Codes, Floats
+from hdrmerge.imaging.arrays import Codes, Floats, Indices, Planes
 from hdrmerge.imaging.spaces import into_gamut
 from hdrmerge.imaging.strips import strips
 from hdrmerge.runtime.kernels import kernel
@@ -59,41 +60,182 @@ class Rendering:
 def levels_of(pixels: Floats) -> Floats:
     """Return each pixel's level. `pixels` are in gamut."""
     levels = np.empty(pixels.shape[:2], np.float32)
-    _fill_brightness(pixels.reshape(-1), levels.reshape(-1))
-    np.log(levels, out=levels)  # numpy vectorises log on more processors than log2
-    levels /= np.float32(math.log(2))
+    _split(pixels.reshape(-1), np.empty((3, levels.size), np.float32), levels.reshape(-1))
     return levels
 
 
-def render(pixels: Floats, rendering: Rendering) -> Codes:
+def render(pixels: Floats, rendering: Rendering) -> Planes:
     """Return the sRGB picture, in 16 bits."""
-    picture = np.empty(pixels.shape, np.uint16)
-    table, colour = np.ascontiguousarray(rendering.tones, np.float32), rendering.colour
-    down, across = map(_positions, pixels.shape[:2], table.shape[::2])
-    first = np.float32(rendering.first_level)
+    (height, width), colour, raised = pixels.shape[:2], rendering.colour, rendering.raised
+    picture = np.empty((3, height, width), np.uint16)
+    tones = np.ascontiguousarray(rendering.tones, np.float32)
+    down, across = map(_positions, (height, width), tones.shape[::2])
+    table = _Table(tones, down, across, np.float32(rendering.first_level + raised))
+    room = np.add(colour.room, raised)
     settings = np.array(
-        [colour.richness, colour.saturation, *colour.room, *colour.balance, colour.whitening],
-        np.float32,
+        [colour.richness, colour.saturation, *room, *colour.balance, colour.whitening], np.float32
     )
 
     def fill(rows: slice) -> None:
-        strip = into_gamut(pixels[rows])
-        levels = levels_of(strip)
-        levels -= rendering.raised
-        tones = np.empty_like(levels)
-        _look_up(
-            table, down[rows], across, first, levels, tones, np.empty(table[0].size, np.float32)
-        )
-        _develop(strip.ravel(), levels.ravel(), tones.ravel(), settings, picture[rows].ravel())
+        strip, lines = into_gamut(pixels[rows]), np.empty((8, width), np.float32)
+        section = np.empty(tones[0].size, np.float32)
+        row = _Row(lines[:3], *lines[3:], section, np.empty(width, np.uint32))
+        _develop(strip.reshape(len(strip), -1), rows.start, table, settings, row, picture)
 
     thread_map(fill, strips(pixels))
     return picture
+
+
+class _Table(NamedTuple):
+    """`Rendering.tones`, and where the picture's rows and columns lie in it."""
+
+    tones: Floats
+    down: Floats
+    across: Floats
+    first_level: np.float32
+
+
+class _Row(NamedTuple):
+    """One row of the picture, as it passes from step to step."""
+
+    rgb: Floats  # 3 x width
+    levels: Floats
+    tones: Floats
+    indoors: Floats  # 1 in the room, and 0 in the view
+    saturation: Floats
+    between: Floats  # where each pixel lies between two columns of the table
+    section: Floats  # of the table at this row: levels x columns, flattened
+    nodes: Indices  # in `section`
 
 
 def _positions(pixels: int, nodes: int) -> Floats:
     """Return where each pixel's centre lies among the nodes: always before the last."""
     exact = (np.arange(pixels) + 0.5) * (nodes - 1) / pixels
     return np.minimum(exact, nodes - 1.001).astype(np.float32)
+
+
+@kernel
+def _develop(
+    strip: Floats, top: int, table: _Table, settings: Floats, row: _Row, picture: Planes
+) -> None:
+    """Fill `picture` from row `top` on, with rows of RGB, RGB, ...
+
+    Each step is a loop of its own: a processor overlaps the pixels of a short loop, not a long one.
+    """
+    richness, saturation, room, view, red_gain, green_gain, blue_gain, whitening = settings
+    for y in range(top, top + len(strip)):
+        _split(strip[y - top], row.rgb, row.levels)
+        _look_up(table, y, row)
+        for x in range(len(row.tones)):
+            row.indoors[x], row.tones[x] = _ramp(row.levels[x], view, room), _with_toe(row.tones[x])
+        if not red_gain == green_gain == blue_gain == 1:
+            _remove_cast(row.rgb, row.indoors, red_gain, green_gain, blue_gain)
+        _take_ratios(row.rgb, row.tones, richness)
+        _saturate(row, saturation, whitening)
+        _dim(row.rgb)
+        _roll_off(row.rgb, picture[0, y], picture[1, y], picture[2, y])
+
+
+@kernel
+def _split(channels: Floats, rgb: Floats, levels: Floats) -> None:
+    """Fill `rgb` and `levels` from RGB, RGB, ..."""
+    for x in range(len(levels)):
+        r, g, b = channels[3 * x], channels[3 * x + 1], channels[3 * x + 2]
+        rgb[0, x], rgb[1, x], rgb[2, x], levels[x] = r, g, b, _brightness(r, g, b)
+    for x in range(len(levels)):
+        levels[x] = _log2(levels[x])
+
+
+@kernel
+def _look_up(table: _Table, y: int, row: _Row) -> None:
+    """Fill the row's tones with the table's value at each pixel's place and level."""
+    (grid, down, across, first), tones, section = table, row.tones, row.section
+    above, below = grid[int(down[y])].reshape(-1), grid[int(down[y]) + 1].reshape(-1)
+    v, last, columns = down[y] - np.floor(down[y]), np.float32(grid.shape[1] - 1.001), grid.shape[2]
+    for n in range(len(section)):
+        section[n] = above[n] + v * (below[n] - above[n])
+    for x in range(len(tones)):
+        place = min(max(row.levels[x] - first, _ZERO) / np.float32(LEVEL_STEP), last)
+        column, step = np.floor(across[x]), np.floor(place)
+        row.nodes[x] = np.int32(step * np.float32(columns) + column)
+        row.between[x], tones[x] = across[x] - column, place - step
+    brighter, one = section[columns:], np.uint64(1)  # Unsigned indices are not checked.
+    for x in range(len(tones)):
+        i, u = np.uint64(row.nodes[x]), row.between[x]
+        low = section[i] + u * (section[i + one] - section[i])
+        high = brighter[i] + u * (brighter[i + one] - brighter[i])
+        tones[x] = low + tones[x] * (high - low)
+
+
+@kernel
+def _remove_cast(
+    rgb: Floats, indoors: Floats, red: np.float32, green: np.float32, blue: np.float32
+) -> None:
+    """Apply these gains. What lacks the cast, as daylight in a lamp-lit room does, is spared."""
+    cast = (blue - red) / (blue + red)
+    for x in range(len(indoors)):
+        r, g, b = rgb[0, x], rgb[1, x], rgb[2, x]
+        warmth = (r - b) / max(r + b, np.float32(2.0**BLACK))
+        share = indoors[x] * _ramp(warmth * cast, -_FAINT, cast * cast)
+        rgb[0, x] = r * (_ONE + share * (red - _ONE))
+        rgb[1, x] = g * (_ONE + share * (green - _ONE))
+        rgb[2, x] = b * (_ONE + share * (blue - _ONE))
+
+
+@kernel
+def _take_ratios(rgb: Floats, tones: Floats, richness: np.float32) -> None:
+    """Turn light into each channel's tone, as a share of the pixel's."""
+    for x in range(len(tones)):
+        r, g, b, tone = rgb[0, x], rgb[1, x], rgb[2, x], tones[x]
+        scale = _ONE / _brightness(r, g, b)
+        rich = richness + _SHADOW_RICHNESS * max(min(tone, _HALF - tone), _ZERO)
+        r, g, b = _ratio(r * scale, rich), _ratio(g * scale, rich), _ratio(b * scale, rich)
+        rgb[0, x], rgb[1, x], rgb[2, x] = r, g, b
+
+
+@kernel
+def _saturate(row: _Row, saturation: np.float32, whitening: np.float32) -> None:
+    """Turn ratios into the channels' tones."""
+    rgb, tones = row.rgb, row.tones
+    for x in range(len(tones)):
+        r, g, b = rgb[0, x], rgb[1, x], rgb[2, x]
+        rgb[1, x] = g = g + _yellowing(r, g, b, tones[x])
+        chroma = max(r, g, b) - min(r, g, b)
+        kept = _ONE - row.indoors[x] * whitening * _TINT / (_TINT + chroma * chroma)
+        row.saturation[x] = saturation * kept * _ramp(tones[x], _BLEACH_TO, _BLEACH_FROM)
+    for x in range(len(tones)):
+        r, g, b, tone, kept = rgb[0, x], rgb[1, x], rgb[2, x], tones[x], row.saturation[x]
+        grey = _RED * r + _GREEN * g + _BLUE * b
+        rgb[0, x] = tone * max(grey + kept * (r - grey), _ZERO)
+        rgb[1, x] = tone * max(grey + kept * (g - grey), _ZERO)
+        rgb[2, x] = tone * max(grey + kept * (b - grey), _ZERO)
+
+
+@kernel
+def _dim(rgb: Floats) -> None:
+    """A strong colour is first dimmed as a whole, and so stays strong."""
+    for x in range(rgb.shape[1]):
+        r, g, b = rgb[0, x], rgb[1, x], rgb[2, x]
+        peak = max(r, g, b, _KNEE)
+        dimming = _ONE + (peak - min(r, g, b)) * (_with_shoulder(peak) - peak) / (peak * peak)
+        rgb[0, x], rgb[1, x], rgb[2, x] = r * dimming, g * dimming, b * dimming
+
+
+@kernel
+def _roll_off(rgb: Floats, reds: Codes, greens: Codes, blues: Codes) -> None:
+    for x in range(len(reds)):
+        r, g, b = rgb[0, x], rgb[1, x], rgb[2, x]
+        red, green, blue = _with_shoulder(r), _with_shoulder(g), _with_shoulder(b)
+        low, bottom = min(r, g, b), min(red, green, blue)
+        slope = (max(red, green, blue) - bottom) / max(max(r, g, b) - low, np.float32(1e-6))
+        reds[x] = _code(red + _HUE_HELD * (bottom + slope * (r - low) - red))
+        greens[x] = _code(green + _HUE_HELD * (bottom + slope * (g - low) - green))
+        blues[x] = _code(blue + _HUE_HELD * (bottom + slope * (b - low) - blue))
+
+
+@kernel
+def _code(tone: np.float32) -> np.int32:
+    return np.int32(tone * _TOP + _HALF)
 
 
 @kernel
@@ -104,82 +246,20 @@ def _brightness(r: np.float32, g: np.float32, b: np.float32) -> np.float32:
 
 
 @kernel
-def _fill_brightness(channels: Floats, brightness: Floats) -> None:
-    for i in range(len(brightness)):
-        brightness[i] = _brightness(channels[3 * i], channels[3 * i + 1], channels[3 * i + 2])
+def _log2(value: np.float32) -> np.float32:
+    """Within 1e-5 of a stop, by the series of artanh. numba's own takes one value at a time."""
+    bits = np.float32(value).view(np.int32)
+    stops = np.int32(bits - np.float32(0.5**0.5).view(np.int32)) >> 23
+    rest = np.int32(bits - (stops << 23)).view(np.float32)  # from the root of 1/2 to that of 2
+    z = (rest - _ONE) / (rest + _ONE)
+    series = z * (_ONE + z * z * (np.float32(1 / 3) + z * z * np.float32(1 / 5)))
+    return np.float32(np.int32(stops)) + np.float32(2 / math.log(2)) * series
 
 
 @kernel
-def _look_up(
-    table: Floats,
-    down: Floats,
-    across: Floats,
-    first: np.float32,
-    levels: Floats,
-    tones: Floats,
-    plane: Floats,
-) -> None:
-    """Fill `tones` with the table's value at each pixel's place and level. `plane` is scratch."""
-    depth, columns = table.shape[1:]
-    last = np.float32(depth - 1.001)
-    for y in range(len(levels)):
-        above, below = table[int(down[y])].reshape(-1), table[int(down[y]) + 1].reshape(-1)
-        v, row, line = down[y] - np.floor(down[y]), levels[y], tones[y]
-        for n in range(len(plane)):
-            plane[n] = above[n] + v * (below[n] - above[n])
-        for x in range(len(line)):
-            line[x] = min(max(row[x] - first, _ZERO) / np.float32(LEVEL_STEP), last)
-        for x in range(len(line)):
-            column, step = np.floor(across[x]), np.floor(line[x])
-            u, w = across[x] - column, line[x] - step
-            i = np.uint32(step * np.float32(columns) + column)  # Unsigned indices are not checked.
-            j, one = i + np.uint32(columns), np.uint32(1)
-            darker = plane[i] + u * (plane[i + one] - plane[i])
-            brighter = plane[j] + u * (plane[j + one] - plane[j])
-            line[x] = darker + w * (brighter - darker)
-
-
-@kernel
-def _develop(
-    channels: Floats, levels: Floats, tones: Floats, settings: Floats, codes: Codes
-) -> None:
-    """Fill `codes` with the colours of RGB, RGB, ... at the given `tones`."""
-    richness, saturation, room, view, red_gain, green_gain, blue_gain, whitening = settings
-    cast = (blue_gain - red_gain) / (blue_gain + red_gain)
-    for i in range(len(tones)):
-        indoors = min(max((view - levels[i]) / (view - room), _ZERO), _ONE)
-        r, g, b = channels[3 * i], channels[3 * i + 1], channels[3 * i + 2]
-        # What lacks the cast, such as daylight in a lamp-lit room, must not get its opposite.
-        warmth = (r - b) / max(r + b, np.float32(2.0**BLACK))
-        share = indoors * min(max((warmth * cast + _FAINT) / (cast * cast + _FAINT), _ZERO), _ONE)
-        r *= _ONE + share * (red_gain - _ONE)
-        g *= _ONE + share * (green_gain - _ONE)
-        b *= _ONE + share * (blue_gain - _ONE)
-        scale = _ONE / _brightness(r, g, b)
-        tone = _with_toe(tones[i])
-        rich = richness + _SHADOW_RICHNESS * max(min(tone, _HALF - tone), _ZERO)
-        r, g, b = _ratio(r * scale, rich), _ratio(g * scale, rich), _ratio(b * scale, rich)
-        g += _yellowing(r, g, b, tone)
-        grey = _RED * r + _GREEN * g + _BLUE * b
-        chroma = max(r, g, b) - min(r, g, b)
-        kept = saturation * (_ONE - indoors * whitening * _TINT / (_TINT + chroma * chroma))
-        kept *= _ONE - min(max((tone - _BLEACH_FROM) / (_BLEACH_TO - _BLEACH_FROM), _ZERO), _ONE)
-        r = tone * max(grey + kept * (r - grey), _ZERO)
-        g = tone * max(grey + kept * (g - grey), _ZERO)
-        b = tone * max(grey + kept * (b - grey), _ZERO)
-        # A strong colour is first dimmed as a whole, and so stays strong.
-        peak = max(r, g, b, _KNEE)
-        dimming = _ONE + (_ONE - min(r, g, b) / peak) * (_with_shoulder(peak) / peak - _ONE)
-        r, g, b = r * dimming, g * dimming, b * dimming
-        red, green, blue = _with_shoulder(r), _with_shoulder(g), _with_shoulder(b)
-        low, bottom = min(r, g, b), min(red, green, blue)
-        slope = (max(red, green, blue) - bottom) / max(max(r, g, b) - low, np.float32(1e-6))
-        red += _HUE_HELD * (bottom + slope * (r - low) - red)
-        green += _HUE_HELD * (bottom + slope * (g - low) - green)
-        blue += _HUE_HELD * (bottom + slope * (b - low) - blue)
-        codes[3 * i] = np.int32(red * _TOP + _HALF)
-        codes[3 * i + 1] = np.int32(green * _TOP + _HALF)
-        codes[3 * i + 2] = np.int32(blue * _TOP + _HALF)
+def _ramp(value: np.float32, start: np.float32, end: np.float32) -> np.float32:
+    """Return 0 as far as `start`, and 1 from `end` on."""
+    return min(max((value - start) / (end - start), _ZERO), _ONE)
 
 
 @kernel

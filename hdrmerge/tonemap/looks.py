@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from hdrmerge.exposure.photometry import white_luminance
-from hdrmerge.imaging.arrays import Codes, Floats
+from hdrmerge.imaging.arrays import Codes, Floats, Planes
 from hdrmerge.imaging.colour import mu_law
 from hdrmerge.imaging.radiance import Radiance
 from hdrmerge.imaging.resizing import reduced
@@ -15,8 +15,8 @@ from hdrmerge.output_options import OutputOptions
 from hdrmerge.runtime.errors import InputError, UsageError
 from hdrmerge.runtime.parallel import thread_map
 from hdrmerge.tonemap.false_colour import false_colour
-from hdrmerge.tonemap.finishing import finishing_amount, sharpened
-from hdrmerge.tonemap.photographic import photograph
+from hdrmerge.tonemap.photographic import finishing_amount, photograph
+from hdrmerge.tonemap.sharpening import sharpened
 
 _LOCKED_PEAK = 16  # what a frame four stops below the middle one can record
 
@@ -35,20 +35,20 @@ def tonemap(radiance: Radiance, options: OutputOptions | None = None, bits: int 
     return at_size(unsharpened(packed(radiance), options), None, options, bits)
 
 
-def unsharpened(radiance: Radiance, options: OutputOptions) -> Codes:
+def unsharpened(radiance: Radiance, options: OutputOptions) -> Planes:
     """Return the full-size 16-bit picture from which `at_size` makes each size."""
     if options.look == "false-color":
         picture = false_colour(radiance.pixels, white_luminance(radiance, options), options)
-        return picture * np.uint16(257)
+        return np.multiply(np.moveaxis(picture, 2, 0), np.uint16(257), order="C")
     if options.look == "mu-law":
         return _mu_law_picture(radiance.pixels, options)
     return photograph(radiance, options)
 
 
-def at_size(picture: Codes, long_edge: int | None, options: OutputOptions, bits: int) -> Codes:
+def at_size(picture: Planes, long_edge: int | None, options: OutputOptions, bits: int) -> Codes:
     """Reduce the picture and then sharpen it, since reducing would undo a sharpening."""
     amount = finishing_amount(options.sharpen, options.look)
-    return sharpened(reduced(picture, long_edge), amount, bits)
+    return sharpened([reduced(plane, long_edge) for plane in picture], amount, bits)
 
 
 def packed(radiance: Radiance) -> Radiance:
@@ -59,15 +59,15 @@ def packed(radiance: Radiance) -> Radiance:
     return replace(radiance, pixels=np.ascontiguousarray(radiance.pixels, np.float32))
 
 
-def _mu_law_picture(pixels: Floats, options: OutputOptions) -> Codes:
+def _mu_law_picture(pixels: Floats, options: OutputOptions) -> Planes:
     """Return log(1 + mu H) / log(1 + mu), with H running from 0 to 1 at the brightest value."""
     peak = _LOCKED_PEAK if options.lock_tone else pixels.max(where=pixels < np.inf, initial=1e-30)
     white = np.float32(np.clip(float(peak) / 2**options.brightness, 1e-30, 1e30))
-    picture = np.empty(pixels.shape, np.uint16)
+    picture = np.empty((3, *pixels.shape[:2]), np.uint16)
 
     def fill(rows: slice) -> None:
         light = np.minimum(into_gamut(pixels[rows]), white) / white
-        picture[rows] = mu_law(light) * 65535 + 0.5
+        picture[:, rows] = np.moveaxis(mu_law(light) * 65535 + 0.5, 2, 0)
 
     thread_map(fill, strips(pixels))
     return picture

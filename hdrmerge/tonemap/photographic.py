@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hdrmerge.imaging.arrays import Codes, Floats
+from hdrmerge.imaging.arrays import Floats, Planes
 from hdrmerge.imaging.radiance import Radiance
 from hdrmerge.imaging.statistics import percentiles
 from hdrmerge.output_options import OutputOptions
 from hdrmerge.tonemap.cast import neutral_gains
 from hdrmerge.tonemap.curve import Aim, Curve, camera_curve, tone_curve
+from hdrmerge.tonemap.denoising import denoise
 from hdrmerge.tonemap.display import LEVEL_STEP, Colour, Rendering, levels_of, render
-from hdrmerge.tonemap.finishing import denoised, finishing_amount
 from hdrmerge.tonemap.local_contrast import detail_table, small_picture
 from hdrmerge.tonemap.metering import (
     MID_GREY,
@@ -50,7 +50,7 @@ _TONES = (-0.035, 1.6)  # Beyond these, all is black or white, and nothing need 
 _VOID_PERCENTILE = 75  # So much of a fisheye's surround is made black.
 
 
-def photograph(radiance: Radiance, options: OutputOptions) -> Codes:
+def photograph(radiance: Radiance, options: OutputOptions) -> Planes:
     """Return the full-size, 16-bit sRGB picture in one of the three looks."""
     style, small = _STYLES[options.look], small_picture(radiance.pixels)
     raised = radiance.tags.scale_stops  # Looks count levels from where the middle frame clips.
@@ -64,7 +64,13 @@ def photograph(radiance: Radiance, options: OutputOptions) -> Codes:
     colour = _colour(small, levels, reading, options)
     picture = render(radiance.pixels, Rendering(tones, first_level, colour, raised))
     amount = finishing_amount(options.denoise, options.look)
-    return denoised(picture, amount, stars=reading.daylight < _NIGHT)
+    denoise(picture, amount, stars=reading.daylight < _NIGHT)
+    return picture
+
+
+def finishing_amount(asked: float, look: str) -> float:
+    """Return the amount for a control. In the other looks, equal light must get equal codes."""
+    return asked if look in ("natural", "interior") else max(2 * asked - 1, -1)
 
 
 def exposure_of(radiance: Radiance, options: OutputOptions) -> float:

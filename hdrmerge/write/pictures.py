@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from PIL import Image, PngImagePlugin
 
-from hdrmerge.imaging.arrays import Codes
+from hdrmerge.imaging.arrays import Codes, Planes
 from hdrmerge.imaging.radiance import Radiance
 from hdrmerge.imaging.resizing import reduced
 from hdrmerge.imaging.spaces import into_gamut
@@ -50,7 +50,7 @@ def _write_picture(
     stream: BinaryIO,
     path: Path,
     radiance: Radiance,
-    full_size: Codes,
+    full_size: Planes,
     long_edge: int | None,
     options: OutputOptions,
 ) -> None:
