@@ -31,7 +31,10 @@ def shrink(picture: Codes, factor: int) -> Codes:
         return picture
     height, width = picture.shape[0] // factor, picture.shape[1] // factor
     whole = picture[: height * factor, : width * factor]
-    return cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
+    if factor % 2 or factor == 2 or picture.dtype.kind == "f":
+        return cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
+    # OpenCV halves four times as fast, but rounds halves up. A negative has them rounded down.
+    return ~shrink(~shrink(whole, 2), factor // 2)
 
 
 def rescale_homography(homography: Matrix, factor: float) -> Matrix:

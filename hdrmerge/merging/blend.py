@@ -15,6 +15,7 @@ from hdrmerge.runtime.kernels import kernel
 # for each ceiling more.
 RINGING, OVERRULE = np.float32(1.2), np.float32(30)
 LEAST_TRUST = np.float32(0.01)  # A frame that is trusted less gives no lower bound.
+RUN = 256  # pixels that are added, or passed over, together
 
 
 class Layer(NamedTuple):
@@ -34,26 +35,26 @@ class Blend:
 
     def __init__(self, anchor: Layer) -> None:
         self.anchor = anchor
-        # Weighted R, G, B, and the weight. Pages of `np.zeros` would each fault twice.
-        self._sums = np.full(anchor.codes.size // 3 * 4, 0, np.float32)
-        self._clipped = ClippedPixels.of(*anchor)
-        self.add(anchor)
+        self._sums = np.empty((4, anchor.codes.size // 3), np.float32)  # weighted R, G, B; weight
+        self._sums.fill(0)  # Pages of `np.zeros` would each fault twice.
+        frame = _Frame.of(anchor)
+        self._clipped = ClippedPixels.of(*anchor, frame.top)
+        self._add(frame, brighter=False)
 
     def add(self, layer: Layer) -> None:
         """Add one frame's terms to the numerator and the denominator of equation 3."""
-        codes, tables, trust = layer
-        shares = np.ones(codes.size // 3, np.float32) if trust is None else trust.ravel()
-        lookups = tables.radiance.ravel(), tables.weight, tables.clipping, tables.to_green
-        frame = _Frame(codes.ravel(), shares, *lookups, tables.ceilings.max())
-        brighter = tables.ceiling < self.anchor.tables.ceiling
+        self._add(_Frame.of(layer), brighter=layer.tables.ceiling < self.anchor.tables.ceiling)
+
+    def _add(self, frame: "_Frame", brighter: bool) -> None:
         if not brighter or self.anchor.trust is not None:
             _bound(self._sums, self._clipped.places, self._clipped.bounds, frame)
-        _add(self._sums, frame, RINGING * frame.ceiling if brighter else np.float32(1e20))
+        most = RINGING * frame.ceiling if brighter else np.float32(1e20)
+        _add(self._sums, frame, most, np.empty((4, RUN), np.float32))
 
     @property
     def weight(self) -> Floats:
         """The sum of the weights: the inverse of the result's variance."""
-        return self._sums[3::4].reshape(self.anchor.codes.shape[:2])
+        return self._sums[3].reshape(self.anchor.codes.shape[:2])
 
     def has_gaps(self, darkest: FrameTables) -> bool:
         """Whether any pixel lacks a measurement, so that `radiance` has a use for a guess."""
@@ -84,62 +85,88 @@ class _Frame(NamedTuple):
     """A frame's pixels in one row, and its `FrameTables`."""
 
     codes: Codes
+    top: Codes  # each pixel's `highest_code`
     trust: Floats
     radiance: Floats
     weight: Floats
-    clipping: Floats
-    to_green: Floats
+    last_sound_code: int
+    last_weighted_code: int
     ceiling: np.float32  # the highest channel's
+
+    @classmethod
+    def of(cls, layer: Layer) -> "_Frame":
+        codes, tables, trust = layer
+        top = tables.highest_code(codes).ravel()
+        shares = np.ones(len(top), np.float32) if trust is None else trust.ravel()
+        limits = tables.last_sound_code, tables.last_weighted_code, tables.ceilings.max()
+        return cls(codes.ravel(), top, shares, tables.radiance.ravel(), tables.weight, *limits)
 
 
 @kernel
-def _add(sums: Floats, frame: _Frame, most: np.float32) -> None:
-    """Add a frame, less and less where those before it found more than `most`."""
-    codes, shares, radiance, weights, _, to_green, _ = frame
-    for_red, for_blue, last = to_green[0], to_green[2], np.uint32(len(weights) - 1)
-    one, two, three, four = np.uintp(1), np.uintp(2), np.uintp(3), np.uintp(4)  # Unsigned is quick.
-    for i in range(np.uintp(len(shares))):
-        r, g, b = codes[three * i], codes[three * i + one], codes[three * i + two]
-        top = max(np.uint32(max(np.float32(r) * for_red, np.float32(b) * for_blue)), np.uint32(g))
-        weight, at = shares[i] * weights[min(top, last)], four * i
-        found, limit = max(sums[at], sums[at + one], sums[at + two]), most * sums[at + three]
-        if found > limit:
-            weight /= np.float32(1) + OVERRULE * (found / limit - np.float32(1))
-        sums[at] += weight * radiance[three * r]
-        sums[at + one] += weight * radiance[three * g + one]
-        sums[at + two] += weight * radiance[three * b + two]
-        sums[at + three] += weight
+def _add(sums: Floats, frame: _Frame, most: np.float32, seen: Floats) -> None:
+    """Add a frame, less and less where those before it found more than `most`.
+
+    `seen` is scratch for a run of pixels: look-ups do not vectorise, so they have their own loop.
+    """
+    radiance, weights = frame.radiance, frame.weight
+    for start in range(0, len(frame.top), RUN):
+        run = slice(start, start + RUN)
+        codes, top, shares = frame.codes[3 * start :], frame.top[run], frame.trust[run]
+        if not _has_weight(top, shares, frame.last_weighted_code):
+            continue
+        for i in range(len(top)):
+            r, g, b = codes[3 * i], codes[3 * i + 1], codes[3 * i + 2]
+            own = radiance[3 * r], radiance[3 * g + 1], radiance[3 * b + 2], weights[top[i]]
+            seen[0, i], seen[1, i], seen[2, i], seen[3, i] = own
+        red, green, blue, total = sums[0][run], sums[1][run], sums[2][run], sums[3][run]
+        for i in range(len(top)):
+            weight, found, limit = (
+                shares[i] * seen[3, i],
+                max(red[i], green[i], blue[i]),
+                most * total[i],
+            )
+            if found > limit:
+                weight *= limit / (limit + OVERRULE * (found - limit))
+            red[i] += weight * seen[0, i]
+            green[i] += weight * seen[1, i]
+            blue[i] += weight * seen[2, i]
+            total[i] += weight
+
+
+@kernel
+def _has_weight(top: Codes, shares: Floats, last_weighted_code: int) -> bool:
+    found, last = False, np.int32(last_weighted_code)
+    for i in range(len(top)):
+        found |= (np.int32(top[i]) <= last) & (shares[i] > np.float32(0))
+    return found
 
 
 @kernel
 def _bound(sums: Floats, places: Indices, bounds: Floats, frame: _Frame) -> None:
     """Let a darker frame overrule the frames before it, and raise their bounds."""
-    codes, shares, radiance, _, clipping, to_green, ceiling = frame
-    for_red, for_blue, last = to_green[0], to_green[2], np.uint32(len(clipping) - 1)
-    one, two, three, four = np.uintp(1), np.uintp(2), np.uintp(3), np.uintp(4)
+    codes, top, shares, radiance, _, last_sound_code, _, ceiling = frame
     for place in range(len(places)):
-        i, most = np.uintp(places[place]), RINGING * bounds[place, 3]
-        if shares[i] == 0:
+        i, before = places[place], bounds[place, 3]
+        most = RINGING * before
+        doubtful = max(sums[0, i], sums[1, i], sums[2, i]) < most * sums[3, i]
+        clips = (top[i] > last_sound_code) & (shares[i] > LEAST_TRUST) & (before < ceiling)
+        if not doubtful | clips:
             continue
-        r, g, b = codes[three * i], codes[three * i + one], codes[three * i + two]
-        red, green, blue = radiance[three * r], radiance[three * g + one], radiance[three * b + two]
-        own, at = max(red, green, blue), four * i
-        if (
-            0 < most < own
-            and max(sums[at], sums[at + one], sums[at + two]) < most * sums[at + three]
-        ):
+        r, g, b = codes[3 * i], codes[3 * i + 1], codes[3 * i + 2]
+        red, green, blue = radiance[3 * r], radiance[3 * g + 1], radiance[3 * b + 2]
+        own = max(red, green, blue)
+        if doubtful and own > most:
             by = np.float32(1) + OVERRULE * (own / most - np.float32(1)) * shares[i]
-            for c in range(four):
-                sums[at + c] /= by
-        top = max(np.uint32(max(np.float32(r) * for_red, np.float32(b) * for_blue)), np.uint32(g))
-        if clipping[min(top, last)] > 0 and shares[i] > LEAST_TRUST and bounds[place, 3] < ceiling:
+            for c in range(4):
+                sums[c, i] /= by
+        if clips:
             bounds[place, 0], bounds[place, 1], bounds[place, 2] = red, green, blue
             bounds[place, 3] = ceiling
 
 
 @kernel
 def _mean(sums: Floats, result: Floats) -> None:
-    for i in range(len(result) // 3):
-        share = np.float32(1) / max(sums[4 * i + 3], np.float32(1e-36))
-        for c in range(3):
-            result[3 * i + c] = sums[4 * i + c] * share
+    for i in range(sums.shape[1]):
+        share = np.float32(1) / max(sums[3, i], np.float32(1e-36))
+        r, g, b = sums[0, i] * share, sums[1, i] * share, sums[2, i] * share
+        result[3 * i], result[3 * i + 1], result[3 * i + 2] = r, g, b

@@ -28,23 +28,24 @@ class ClippedPixels:
 
     places: Indices
     bounds: Floats  # for each: R, G, B of the darkest frame that clips there, and its ceiling
-    seen: Floats  # for each: the anchor's R, G, B, and how far it is trusted and clipped
+    codes: Codes  # the anchor's, in one row
     anchor: FrameTables
+    clipping: Floats  # for each: how far the anchor is trusted and clipped
 
     @classmethod
-    def of(cls, codes: Codes, anchor: FrameTables, trust: Floats | None) -> Self:
-        top = anchor.highest_code(codes)
+    def of(cls, codes: Codes, anchor: FrameTables, trust: Floats | None, top: Codes) -> Self:
+        """`top` is the `highest_code` of each of the anchor's `codes`, in one row."""
         unsure = top > anchor.last_sound_code
-        places = np.flatnonzero(unsure if trust is None else unsure | (trust < 1))
-        bounds, seen = np.zeros((2, len(places), 4), np.float32)
-        _look_up(codes.ravel(), top.ravel(), places, (anchor.radiance, anchor.clipping), seen)
+        places = np.flatnonzero(unsure if trust is None else unsure | (trust.ravel() < 1))
+        clipping = anchor.clipping.take(top.take(places))
         if trust is not None:
-            seen[:, 3] *= trust.take(places)
-        return cls(places.astype(np.uint32), bounds, seen, anchor)
+            clipping *= trust.take(places)
+        bounds = np.zeros((len(places), 4), np.float32)
+        return cls(places.astype(np.uint32), bounds, codes.ravel(), anchor, clipping)
 
     def lack_measurements(self, sums: Floats, darkest: FrameTables) -> bool:
         least = MEASURED * GUESS_WEIGHT * darkest.top_weight
-        return bool((sums[3::4].take(self.places) <= least).any())
+        return bool(sums[3].min() <= least and (sums[3].take(self.places) <= least).any())
 
     def settle(
         self, result: Floats, sums: Floats, darkest: FrameTables, guess: Floats | None
@@ -66,7 +67,8 @@ class ClippedPixels:
             certainty=np.float32(0 if guess is None else 1 - anchor.twist),
         )
         guesses = np.empty(0, np.float32) if guess is None else guess.ravel()
-        _settle(sums, (self.places, self.bounds, self.seen), guesses, camera, result.ravel())
+        pixels, seen = (self.places, self.bounds, self.clipping), (self.codes, anchor.radiance)
+        _settle(sums, pixels, seen, guesses, camera, result.ravel())
 
 
 class _Camera(NamedTuple):
@@ -81,29 +83,29 @@ class _Camera(NamedTuple):
 
 
 @kernel
-def _look_up(
-    codes: Codes, top: Codes, places: Indices, tables: tuple[Floats, Floats], seen: Floats
-) -> None:
-    radiance, clipping = tables
-    for place, i in enumerate(places):
-        for c in range(3):
-            seen[place, c] = radiance[codes[3 * i + c], c]
-        seen[place, 3] = clipping[top[i]]
-
-
-@kernel
 def _settle(
     sums: Floats,
     pixels: tuple[Indices, Floats, Floats],
+    anchor: tuple[Codes, Floats],
     guesses: Floats,
     camera: _Camera,
     result: Floats,
 ) -> None:
-    (places, bounds, seen), zero, one = pixels, np.float32(0), np.float32(1)
+    (places, bounds, clippings), (codes, radiance) = pixels, anchor
+    zero, one = np.float32(0), np.float32(1)
+    has_say = camera.sound_weight > 0 or camera.certainty > 0
     for place in range(len(places)):
-        i, ceiling, clipping = np.intp(places[place]), bounds[place, 3], seen[place, 3]
-        measured, colour, faint = sums[4 * i + 3], (zero, zero, zero), zero
-        if ceiling > 0 and measured <= MEASURED * camera.guess_weight:
+        i, ceiling, clipping = places[place], bounds[place, 3], clippings[place]
+        measured, colour, faint = sums[3, i], (zero, zero, zero), zero
+        unmeasured = ceiling > 0 and measured <= MEASURED * camera.guess_weight
+        if not (unmeasured or (has_say and clipping > 0)):
+            continue
+        seen = (
+            radiance[codes[3 * i], 0],
+            radiance[codes[3 * i + 1], 1],
+            radiance[codes[3 * i + 2], 2],
+        )
+        if unmeasured:
             bound, own = (bounds[place, 0], bounds[place, 1], bounds[place, 2]), camera.white
             if len(guesses):
                 own = guesses[3 * i], guesses[3 * i + 1], guesses[3 * i + 2]
@@ -114,16 +116,16 @@ def _settle(
         sound = clipping * camera.sound_weight if ceiling < camera.top else zero
         highest = zero
         for c in range(3):
-            full = seen[place, c] / camera.anchor_ceilings[c]
+            full = seen[c] / camera.anchor_ceilings[c]
             least_share = np.float32(0.05 if full < LEAST_IF_CLIPPED else 0)
             weight = sound * max(one - full / FAR_FROM_CLIPPING, least_share)
-            total = sums[4 * i + c] + faint * colour[c] + weight * seen[place, c]
+            total = sums[c, i] + faint * colour[c] + weight * seen[c]
             result[3 * i + c] = total / max(measured + faint + weight, np.float32(1e-36))
             highest = max(highest, result[3 * i + c] / camera.anchor_ceilings[c])
         if highest < LEAST_IF_CLIPPED:
             clipping *= camera.certainty
             for c in range(3):
-                if seen[place, c] >= camera.anchor_ceilings[c]:
+                if seen[c] >= camera.anchor_ceilings[c]:
                     shortfall = LEAST_IF_CLIPPED * camera.anchor_ceilings[c] - result[3 * i + c]
                     result[3 * i + c] += clipping * shortfall
 

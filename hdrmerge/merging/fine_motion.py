@@ -1,10 +1,8 @@
 """Motion that is too thin to show in a proxy: twigs, hair and wires, found at full size."""
 
-import cv2
 import numpy as np
 
-from hdrmerge.imaging.arrays import Codes, Floats, Mask
-from hdrmerge.merging.areas import grow
+from hdrmerge.imaging.arrays import Codes, Floats
 from hdrmerge.merging.blend import Layer
 from hdrmerge.merging.tables import FrameTables
 from hdrmerge.runtime.kernels import kernel
@@ -12,6 +10,7 @@ from hdrmerge.runtime.kernels import kernel
 NOISE = 4  # deviations by which two frames may differ,
 CONTRAST = 0.25, 0.5  # plus this share of the light: for a camera without a twist, and with one
 SPREAD = 2  # pixels: a thin thing's soft edge reaches this far beyond what is found of it
+FADE = 3
 LEVELS = 1024
 
 
@@ -27,31 +26,57 @@ def conflict_scales(anchor: FrameTables, other: FrameTables) -> Floats:
 
 
 def without_fine_motion(layer: Layer, anchor: Layer, scales: Floats, width: int) -> Layer:
-    """Take the trust from `layer` around things of up to `width` pixels that only one frame has."""
-    found = np.zeros(layer.codes.shape[:2], bool)
-    if not _find(anchor.codes, layer.codes, scales, width, found):
-        return layer
-    trust = 1 - cv2.blur(grow(found, SPREAD + 1).astype(np.float32), (3, 3))
-    if anchor.trust is not None:  # Where the anchor's moment was given up, it cannot object.
-        trust = np.where(anchor.trust < 1, np.float32(1), trust)
-    return layer._replace(trust=trust if layer.trust is None else trust * layer.trust)
+    """Take the trust from `layer` around things of up to `width` pixels that only one frame has.
+
+    Its `trust` is changed in place.
+    """
+    shape = layer.codes.shape[:2]
+    trust = np.ones(shape, np.float32) if layer.trust is None else layer.trust
+    # Where the anchor's moment was given up, it cannot object.
+    kept = trust[:0] if anchor.trust is None else anchor.trust
+    _distrust(anchor.codes, layer.codes, scales, width, kept, trust)
+    return layer._replace(trust=trust)
 
 
 @kernel
-def _find(first: Codes, second: Codes, scales: Floats, width: int, found: Mask) -> int:
-    """Mark in `found` the thin things that only one of two frames has, and count their pixels."""
-    count, ours, theirs = 0, scales[0], scales[1]
-    for y in range(len(found)):
-        for x in range(found.shape[1]):
-            gap = ours[first[y, x, 1]] - theirs[second[y, x, 1]]
-            if abs(gap) > 1:
-                sign = np.float32(1 if gap > 0 else -1)
+def _distrust(
+    first: Codes, second: Codes, scales: Floats, width: int, kept: Floats, trust: Floats
+) -> None:
+    """Lower `trust` around the thin things that only one of two frames has."""
+    ours, theirs = scales[0], scales[1]
+    for y in range(len(trust)):
+        own, other = first[y].reshape(-1), second[y].reshape(-1)
+        x = _next_conflict(own, other, ours, theirs, 0)
+        while x < trust.shape[1]:
+            if not (len(kept) and kept[y, x] < 1):
+                sign = np.float32(1 if ours[first[y, x, 1]] > theirs[second[y, x, 1]] else -1)
                 alone = _is_alone((first, ours), (second, theirs), (y, x), sign, width)
                 if not alone:
                     alone = _is_alone((second, theirs), (first, ours), (y, x), -sign, width)
-                found[y, x] = alone
-                count += found[y, x]
-    return count
+                if alone:
+                    _clear_around(trust, y, x)
+            x = _next_conflict(own, other, ours, theirs, x + 1)
+
+
+@kernel
+def _next_conflict(own: Codes, other: Codes, ours: Floats, theirs: Floats, x: int) -> int:
+    """Return the first pixel from `x` on where two rows of RGB, RGB, ... differ, or their width."""
+    i, end = np.uintp(3 * x + 1), np.uintp(len(own))
+    while i < end and abs(ours[own[i]] - theirs[other[i]]) <= np.float32(1):
+        i += np.uintp(3)
+    return np.intp(i) // 3
+
+
+@kernel
+def _clear_around(trust: Floats, y: int, x: int) -> None:
+    """Take all trust within `SPREAD` of a pixel, and less and less over `FADE` pixels more."""
+    reach = SPREAD + FADE
+    for row in range(max(y - reach + 1, 0), min(y + reach, len(trust))):
+        for column in range(max(x - reach + 1, 0), min(x + reach, trust.shape[1])):
+            taken = min(reach - abs(row - y), FADE) * min(reach - abs(column - x), FADE)
+            trust[row, column] = min(
+                trust[row, column], np.float32(FADE**2 - taken) / np.float32(FADE**2)
+            )
 
 
 @kernel

@@ -15,7 +15,7 @@ from hdrmerge.runtime.memory import release_freed_memory
 from hdrmerge.runtime.parallel import spans, thread_map
 from hdrmerge.runtime.progress import track
 
-TILE_SHAPE = 256, 1024  # Larger tiles leave the processor's cache; smaller ones cost more calls.
+TILE_SHAPE = 256, 1040  # Larger tiles leave the processor's cache; smaller ones cost more calls.
 LARGE = 3_000_000  # pixels. A smaller result fits in the memory that the MRF has freed.
 TURN = 2  # Frames that are on disk are decoded and blended this many at a time.
 

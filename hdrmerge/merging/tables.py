@@ -4,15 +4,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-import cv2
 import numpy as np
 
 from hdrmerge.imaging.arrays import Codes, Floats
 from hdrmerge.imaging.bracket import Bracket, Frame
-from hdrmerge.imaging.channels import highest
 from hdrmerge.imaging.clipping import CLIPPED
 from hdrmerge.imaging.response import Response, resampled
 from hdrmerge.merging.model_error import ModelError, measure_model_error
+from hdrmerge.runtime.kernels import kernel
 
 # A typical sensor at the bracket's lowest ISO speed, in units of the clipping level. Only the
 # ratios of the terms shape the blend.
@@ -120,8 +119,9 @@ class FrameTables:
 
     def highest_code(self, codes: Codes) -> Codes:
         """Return each pixel's channel that is nearest to clipping, as a code of green."""
-        alike = (self.to_green == 1).all()
-        return highest(codes if alike else cv2.transform(codes, np.diag(self.to_green)))
+        top = np.empty(codes.shape[:-1], codes.dtype)
+        _fill_highest(codes.ravel(), self.to_green, np.float32(len(self.weight) - 1), top.ravel())
+        return top
 
     def at(self, table: Floats, radiance: Floats) -> Floats:
         """Look up one of these tables by radiance instead of by code."""
@@ -149,3 +149,11 @@ def smooth_step(values: Floats, low: float, high: float) -> Floats:
     """Return 0 up to `low` and 1 from `high`, with an S between."""
     ramp = np.clip((values - low) / (high - low), 0, 1)
     return ramp * ramp * (3 - 2 * ramp)
+
+
+@kernel
+def _fill_highest(codes: Codes, to_green: Floats, last: np.float32, top: Codes) -> None:
+    for_red, _, for_blue = to_green
+    for i in range(len(top)):
+        red, blue = np.float32(codes[3 * i]) * for_red, np.float32(codes[3 * i + 2]) * for_blue
+        top[i] = np.int32(min(max(red, np.float32(codes[3 * i + 1]), blue), last))

@@ -9,9 +9,9 @@ from hdrmerge.imaging.channels import whole_pixels
 from hdrmerge.merging.cells import CELL
 from hdrmerge.merging.fields import Fields
 from hdrmerge.merging.tile import Tile
+from hdrmerge.merging.two_pass import resample
 from hdrmerge.runtime.kernels import kernel
 
-SHARPNESS = np.float32(0.75)  # 0.5 is Catmull-Rom's cubic; this is OpenCV's, and keeps more detail.
 SAME_SURFACE = 1.5  # Displacements closer than this, in proxy pixels, are interpolated.
 
 
@@ -20,7 +20,7 @@ def sample(frame: Frame, tile: Tile, fields: Fields | None = None) -> Codes:
     if frame.homography is None:
         codes = frame.pixels[tile.area].copy()
     else:
-        codes = _warp(frame.pixels, frame.homography, tile)
+        codes = resample(frame.pixels, frame.homography @ tile.to_picture, tile.shape)
     if fields is not None:
         _displace(frame.pixels, frame.homography, fields, frame.factor, tile, codes)
     return codes
@@ -48,17 +48,6 @@ def _footprint(homography: Matrix, tile: Tile) -> Tile:
     return Tile(int(top), int(left), int(bottom), int(right)).grown(3)
 
 
-def _warp(picture: Codes, homography: Matrix, tile: Tile) -> Codes:
-    """Interpolate linearly and undo that blur: as sharp as bicubic, in a third of the time."""
-    area, flags = tile.grown(1), cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-    matrix = homography @ area.to_picture
-    soft = cv2.warpPerspective(picture, matrix, area.shape[::-1], None, flags, cv2.BORDER_REPLICATE)
-    codes = np.empty((*tile.shape, 3), picture.dtype)
-    rows = soft.reshape(len(soft), -1), codes.reshape(len(codes), -1)
-    _sharpen(*rows, matrix.astype(np.float32), np.float32(np.iinfo(codes.dtype).max))
-    return codes
-
-
 def _displace(
     picture: Codes, homography: Matrix | None, fields: Fields, factor: int, tile: Tile, codes: Codes
 ) -> None:
@@ -79,20 +68,6 @@ def _displace(
     border = cv2.BORDER_WRAP if fields.wraps else cv2.BORDER_REPLICATE
     values = cv2.remap(picture, used, None, cv2.INTER_CUBIC, borderMode=border)
     whole_pixels(codes).put(targets[:count], whole_pixels(values))
-
-
-@kernel
-def _sharpen(soft: Codes, out: Codes, h: Matrix, top_code: np.float32) -> None:
-    """Linear interpolation at a fraction f adds f (1 - f) / 2 of the second derivative."""
-    for y in range(len(out)):
-        above, row, below = soft[y], soft[y + 1], soft[y + 2]
-        for i in range(out.shape[1]):  # Over pixels and channels at once, which vectorises.
-            u, v = _project(h, np.float32(np.int32(i + 2)) * np.float32(1 / 3), np.float32(y + 1))
-            across, down, value = u - np.floor(u), v - np.floor(v), np.float32(row[i + 3])
-            lost = (across - across * across) * (value + value - row[i] - row[i + 6])
-            lost += (down - down * down) * (value + value - above[i + 3] - below[i + 3])
-            sharp = value + SHARPNESS * lost + np.float32(0.5)
-            out[y, i] = np.int32(min(max(sharp, np.float32(0)), top_code))
 
 
 @kernel
@@ -136,6 +111,6 @@ def _interpolate(d: Floats, u: float, v: float, own: Floats) -> tuple[float, flo
 
 
 @kernel
-def _project(h: Matrix, x: float | np.float32, y: float | np.float32) -> tuple[float, float]:
+def _project(h: Matrix, x: float, y: float) -> tuple[float, float]:
     w = h[2, 0] * x + h[2, 1] * y + h[2, 2]
     return (h[0, 0] * x + h[0, 1] * y + h[0, 2]) / w, (h[1, 0] * x + h[1, 1] * y + h[1, 2]) / w

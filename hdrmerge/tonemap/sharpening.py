@@ -14,7 +14,7 @@ _STRENGTHS = (0.0, 0.35, 2.5)  # of the finest detail added, at amounts of -1, 0
 
 
 def sharpened(planes: Sequence[Codes], amount: float, bits: int) -> Codes:
-    """Join 16-bit R, G and B in a picture of 8 or 16 `bits`, with steeper edges unless `amount` is -1.
+    """Join 16-bit R, G and B in a picture of 8 or 16 `bits`, sharpened unless `amount` is -1.
 
     No pixel passes its brightest or darkest neighbour, so edges get no rim, and grain no stronger.
     """
