@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hdrmerge.imaging.arrays import Codes, Floats, Indices
-from hdrmerge.merging.clipped import ClippedPixels
+from hdrmerge.merging.clipped import RUN, ClippedPixels
 from hdrmerge.merging.tables import FrameTables
 from hdrmerge.runtime.kernels import kernel
 
@@ -15,7 +15,7 @@ from hdrmerge.runtime.kernels import kernel
 # for each ceiling more.
 RINGING, OVERRULE = np.float32(1.2), np.float32(30)
 LEAST_TRUST = np.float32(0.01)  # A frame that is trusted less gives no lower bound.
-RUN = 256  # pixels that are added, or passed over, together
+_ZERO = np.float32(0)
 
 
 class Layer(NamedTuple):
@@ -37,19 +37,30 @@ class Blend:
         self.anchor = anchor
         self._sums = np.empty((4, anchor.codes.size // 3), np.float32)  # weighted R, G, B; weight
         self._sums.fill(0)  # Pages of `np.zeros` would each fault twice.
-        frame = _Frame.of(anchor)
-        self._clipped = ClippedPixels.of(*anchor, frame.top)
-        self._add(frame, brighter=False)
+        top = anchor.tables.highest_code(anchor.codes).ravel()
+        self._clipped = ClippedPixels.of(*anchor, top)
+        self._add(anchor, top)
 
     def add(self, layer: Layer) -> None:
         """Add one frame's terms to the numerator and the denominator of equation 3."""
-        self._add(_Frame.of(layer), brighter=layer.tables.ceiling < self.anchor.tables.ceiling)
+        self._add(layer, layer.tables.highest_code(layer.codes).ravel())
 
-    def _add(self, frame: "_Frame", brighter: bool) -> None:
-        if not brighter or self.anchor.trust is not None:
-            _bound(self._sums, self._clipped.places, self._clipped.bounds, frame)
-        most = RINGING * frame.ceiling if brighter else np.float32(1e20)
-        _add(self._sums, frame, most, np.empty((4, RUN), np.float32))
+    def _add(self, layer: Layer, top: Codes) -> None:
+        codes, tables, trust = layer
+        ceiling, brighter = tables.ceilings.max(), tables.ceiling < self.anchor.tables.ceiling
+        frame = _Frame(
+            codes=codes.ravel(),
+            top=top,
+            trust=np.ones(RUN, np.float32) if trust is None else trust.ravel(),
+            radiance=tables.radiance.ravel(),
+            weight=tables.weight,
+            last_sound_code=np.int32(tables.last_sound_code),
+            last_weighted_code=np.int32(tables.last_weighted_code),
+            ceiling=ceiling,
+            most=RINGING * ceiling if brighter else np.float32(1e20),
+        )
+        scratch = np.empty((4, RUN), np.float32)
+        _add(self._sums, self._clipped.slots, self._clipped.bounds, frame, scratch)
 
     @property
     def weight(self) -> Floats:
@@ -86,82 +97,103 @@ class _Frame(NamedTuple):
 
     codes: Codes
     top: Codes  # each pixel's `highest_code`
-    trust: Floats
+    trust: Floats  # for every pixel, or for one run that repeats
     radiance: Floats
     weight: Floats
-    last_sound_code: int
-    last_weighted_code: int
+    last_sound_code: np.int32
+    last_weighted_code: np.int32
     ceiling: np.float32  # the highest channel's
+    most: np.float32  # It counts less and less where the frames before it found more than this.
 
-    @classmethod
-    def of(cls, layer: Layer) -> "_Frame":
-        codes, tables, trust = layer
-        top = tables.highest_code(codes).ravel()
-        shares = np.ones(len(top), np.float32) if trust is None else trust.ravel()
-        limits = tables.last_sound_code, tables.last_weighted_code, tables.ceilings.max()
-        return cls(codes.ravel(), top, shares, tables.radiance.ravel(), tables.weight, *limits)
+
+Sums = tuple[Floats, Floats, Floats, Floats]  # of one run: weighted R, G and B, and the weight
 
 
 @kernel
-def _add(sums: Floats, frame: _Frame, most: np.float32, seen: Floats) -> None:
-    """Add a frame, less and less where those before it found more than `most`.
-
-    `seen` is scratch for a run of pixels: look-ups do not vectorise, so they have their own loop.
-    """
-    radiance, weights = frame.radiance, frame.weight
-    for start in range(0, len(frame.top), RUN):
-        run = slice(start, start + RUN)
-        codes, top, shares = frame.codes[3 * start :], frame.top[run], frame.trust[run]
-        if not _has_weight(top, shares, frame.last_weighted_code):
-            continue
-        for i in range(len(top)):
-            r, g, b = codes[3 * i], codes[3 * i + 1], codes[3 * i + 2]
-            own = radiance[3 * r], radiance[3 * g + 1], radiance[3 * b + 2], weights[top[i]]
-            seen[0, i], seen[1, i], seen[2, i], seen[3, i] = own
-        red, green, blue, total = sums[0][run], sums[1][run], sums[2][run], sums[3][run]
-        for i in range(len(top)):
-            weight, found, limit = (
-                shares[i] * seen[3, i],
-                max(red[i], green[i], blue[i]),
-                most * total[i],
-            )
-            if found > limit:
-                weight *= limit / (limit + OVERRULE * (found - limit))
-            red[i] += weight * seen[0, i]
-            green[i] += weight * seen[1, i]
-            blue[i] += weight * seen[2, i]
-            total[i] += weight
+def _add(sums: Floats, slots: Indices, bounds: Floats, frame: _Frame, seen: Floats) -> None:
+    """Add a frame, a run of pixels at a time. `seen` is scratch: 4 x the length of a run."""
+    for number, slot in enumerate(slots):
+        start = number * seen.shape[1]
+        run = slice(start, start + seen.shape[1])
+        top, shares = frame.top[run], frame.trust[start % len(frame.trust) :]
+        raises = slot >= 0 and _raises_bounds(frame, top, shares, bounds[slot])
+        if raises or _has_weight(frame, top, shares):
+            _look_up(frame, frame.codes[3 * start :], top, seen)
+            own = sums[0][run], sums[1][run], sums[2][run], sums[3][run]
+            if slot >= 0:
+                _overrule(own, seen, shares, bounds[slot])
+            if raises:
+                _raise_bounds(frame, top, shares, seen, bounds[slot])
+            _accumulate(own, seen, shares, frame.most)
 
 
 @kernel
-def _has_weight(top: Codes, shares: Floats, last_weighted_code: int) -> bool:
-    found, last = False, np.int32(last_weighted_code)
+def _has_weight(frame: _Frame, top: Codes, shares: Floats) -> bool:
+    found = False
     for i in range(len(top)):
-        found |= (np.int32(top[i]) <= last) & (shares[i] > np.float32(0))
+        found |= (np.int32(top[i]) <= frame.last_weighted_code) & (shares[i] > _ZERO)
     return found
 
 
 @kernel
-def _bound(sums: Floats, places: Indices, bounds: Floats, frame: _Frame) -> None:
-    """Let a darker frame overrule the frames before it, and raise their bounds."""
-    codes, top, shares, radiance, _, last_sound_code, _, ceiling = frame
-    for place in range(len(places)):
-        i, before = places[place], bounds[place, 3]
-        most = RINGING * before
-        doubtful = max(sums[0, i], sums[1, i], sums[2, i]) < most * sums[3, i]
-        clips = (top[i] > last_sound_code) & (shares[i] > LEAST_TRUST) & (before < ceiling)
-        if not doubtful | clips:
-            continue
+def _look_up(frame: _Frame, codes: Codes, top: Codes, seen: Floats) -> None:
+    """Fill `seen` with R, G, B and their weight. This is the one loop that does not vectorise."""
+    radiance, weights = frame.radiance, frame.weight
+    for i in range(len(top)):
         r, g, b = codes[3 * i], codes[3 * i + 1], codes[3 * i + 2]
-        red, green, blue = radiance[3 * r], radiance[3 * g + 1], radiance[3 * b + 2]
-        own = max(red, green, blue)
-        if doubtful and own > most:
-            by = np.float32(1) + OVERRULE * (own / most - np.float32(1)) * shares[i]
-            for c in range(4):
-                sums[c, i] /= by
-        if clips:
-            bounds[place, 0], bounds[place, 1], bounds[place, 2] = red, green, blue
-            bounds[place, 3] = ceiling
+        own = radiance[3 * r], radiance[3 * g + 1], radiance[3 * b + 2], weights[top[i]]
+        seen[0, i], seen[1, i], seen[2, i], seen[3, i] = own
+
+
+@kernel
+def _accumulate(sums: Sums, seen: Floats, shares: Floats, most: np.float32) -> None:
+    red, green, blue, total = sums
+    for i in range(len(total)):
+        weight = shares[i] * seen[3, i]
+        found, limit = max(red[i], green[i], blue[i]), most * total[i]
+        if found > limit:
+            weight *= limit / (limit + OVERRULE * (found - limit))
+        red[i] += weight * seen[0, i]
+        green[i] += weight * seen[1, i]
+        blue[i] += weight * seen[2, i]
+        total[i] += weight
+
+
+@kernel
+def _overrule(sums: Sums, seen: Floats, shares: Floats, bounds: Floats) -> None:
+    """Lessen the frames so far where they stay near their ceiling, and this one finds far more."""
+    red, green, blue, total = sums
+    for i in range(len(total)):
+        most, own = RINGING * bounds[3, i], max(seen[0, i], seen[1, i], seen[2, i])
+        overruled = (own > most) & (max(red[i], green[i], blue[i]) < most * total[i])
+        kept = most / (most + OVERRULE * (own - most) * shares[i]) if overruled else np.float32(1)
+        red[i] *= kept
+        green[i] *= kept
+        blue[i] *= kept
+        total[i] *= kept
+
+
+@kernel
+def _is_higher_bound(frame: _Frame, top: int, share: np.float32, ceiling: np.float32) -> bool:
+    clips = np.int32(top) > frame.last_sound_code
+    return bool(clips & (share > LEAST_TRUST) & (ceiling < frame.ceiling))
+
+
+@kernel
+def _raises_bounds(frame: _Frame, top: Codes, shares: Floats, bounds: Floats) -> bool:
+    found = False
+    for i in range(len(top)):
+        found |= _is_higher_bound(frame, top[i], shares[i], bounds[3, i])
+    return found
+
+
+@kernel
+def _raise_bounds(frame: _Frame, top: Codes, shares: Floats, seen: Floats, bounds: Floats) -> None:
+    for c in range(4):  # The ceiling comes last, since it is the test.
+        for i in range(len(top)):
+            higher = _is_higher_bound(frame, top[i], shares[i], bounds[3, i])
+            new, old = seen[c, i] if c < 3 else frame.ceiling, bounds[c, i]
+            bounds[c, i] = max(new * np.float32(higher), old * np.float32(not higher))
 
 
 @kernel

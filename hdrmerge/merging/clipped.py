@@ -19,33 +19,41 @@ SOUND_CHANNEL_WEIGHT = 0.15
 FAR_FROM_CLIPPING = np.float32(0.6)  # As a share of the ceiling.
 LEAST_IF_CLIPPED = np.float32(0.9)  # Likewise. Noise can carry a dimmer pixel over the ceiling.
 
+RUN = 256  # pixels that are blended, or passed over, together
+SURE = np.float32(1e18)  # stands for the ceiling of a pixel that the anchor measures
+
 Colour = tuple[np.float32, np.float32, np.float32]
 
 
 @dataclass(frozen=True, eq=False)
 class ClippedPixels:
-    """The pixels of an area where the anchor is nearly clipped, or not wholly trusted."""
+    """The pixels of an area where the anchor is nearly clipped, or not wholly trusted.
 
-    places: Indices
-    bounds: Floats  # for each: R, G, B of the darkest frame that clips there, and its ceiling
-    codes: Codes  # the anchor's, in one row
+    The area's pixels, in one row, are cut into runs. Only runs that hold such a pixel have bounds.
+    """
+
+    slots: Indices  # for each run: its place in `bounds`, or -1
+    bounds: Floats  # slots x 4 x RUN: R, G, B of the darkest frame that clips, and its ceiling
+    seen: "_Anchor"
     anchor: FrameTables
-    clipping: Floats  # for each: how far the anchor is trusted and clipped
 
     @classmethod
     def of(cls, codes: Codes, anchor: FrameTables, trust: Floats | None, top: Codes) -> Self:
         """`top` is the `highest_code` of each of the anchor's `codes`, in one row."""
-        unsure = top > anchor.last_sound_code
-        places = np.flatnonzero(unsure if trust is None else unsure | (trust.ravel() < 1))
-        clipping = anchor.clipping.take(top.take(places))
+        runs = np.zeros((-(-len(top) // RUN), RUN), bool)
+        unsure = np.greater(top, anchor.last_sound_code, out=runs.ravel()[: len(top)])
         if trust is not None:
-            clipping *= trust.take(places)
-        bounds = np.zeros((len(places), 4), np.float32)
-        return cls(places.astype(np.uint32), bounds, codes.ravel(), anchor, clipping)
+            unsure |= trust.ravel() < 1
+        chosen = runs.any(axis=1)
+        bounds = np.zeros((np.count_nonzero(chosen), 4, RUN), np.float32)
+        np.copyto(bounds[:, 3], SURE, where=~runs[chosen])
+        shares = np.ones(RUN, np.float32) if trust is None else trust.ravel()
+        seen = _Anchor(codes.ravel(), top, shares, anchor.radiance.ravel(), anchor.clipping)
+        return cls(np.where(chosen, chosen.cumsum() - 1, -1), bounds, seen, anchor)
 
     def lack_measurements(self, sums: Floats, darkest: FrameTables) -> bool:
         least = MEASURED * GUESS_WEIGHT * darkest.top_weight
-        return bool(sums[3].min() <= least and (sums[3].take(self.places) <= least).any())
+        return bool(len(self.bounds) and sums[3].min() <= least)
 
     def settle(
         self, result: Floats, sums: Floats, darkest: FrameTables, guess: Floats | None
@@ -67,8 +75,18 @@ class ClippedPixels:
             certainty=np.float32(0 if guess is None else 1 - anchor.twist),
         )
         guesses = np.empty(0, np.float32) if guess is None else guess.ravel()
-        pixels, seen = (self.places, self.bounds, self.clipping), (self.codes, anchor.radiance)
-        _settle(sums, pixels, seen, guesses, camera, result.ravel())
+        scratch = np.empty((12, RUN), np.float32)
+        _settle(sums, self.slots, self.bounds, self.seen, guesses, camera, scratch, result.ravel())
+
+
+class _Anchor(NamedTuple):
+    """The anchor's pixels in one row, and its `FrameTables`."""
+
+    codes: Codes
+    top: Codes
+    trust: Floats  # for every pixel, or for one run that repeats
+    radiance: Floats
+    clipping: Floats
 
 
 class _Camera(NamedTuple):
@@ -85,49 +103,117 @@ class _Camera(NamedTuple):
 @kernel
 def _settle(
     sums: Floats,
-    pixels: tuple[Indices, Floats, Floats],
-    anchor: tuple[Codes, Floats],
+    slots: Indices,
+    bounds: Floats,
+    anchor: _Anchor,
     guesses: Floats,
     camera: _Camera,
+    scratch: Floats,
     result: Floats,
 ) -> None:
-    (places, bounds, clippings), (codes, radiance) = pixels, anchor
-    zero, one = np.float32(0), np.float32(1)
-    has_say = camera.sound_weight > 0 or camera.certainty > 0
-    for place in range(len(places)):
-        i, ceiling, clipping = places[place], bounds[place, 3], clippings[place]
-        measured, colour, faint = sums[3, i], (zero, zero, zero), zero
-        unmeasured = ceiling > 0 and measured <= MEASURED * camera.guess_weight
-        if not (unmeasured or (has_say and clipping > 0)):
-            continue
-        seen = (
-            radiance[codes[3 * i], 0],
-            radiance[codes[3 * i + 1], 1],
-            radiance[codes[3 * i + 2], 2],
+    seen, more, work = scratch[:4], scratch[4:8], scratch[8:]
+    for number, slot in enumerate(slots):
+        if slot >= 0:
+            start = number * RUN
+            count = min(RUN, sums.shape[1] - start)
+            for c in range(4):
+                own = sums[c][start:]
+                for i in range(count):
+                    more[c, i] = own[i]
+            _look_up(anchor, start, count, seen)
+            _add_estimates(more, count, bounds[slot], seen[3], guesses[3 * start :], camera, work)
+            _mix(more, bounds[slot, 3], seen, camera, result[3 * start :][: 3 * count])
+
+
+@kernel
+def _look_up(anchor: _Anchor, start: int, count: int, seen: Floats) -> None:
+    """Fill `seen` with the anchor's R, G, B, and how far it is trusted and clipped."""
+    codes, top, radiance = anchor.codes[3 * start :], anchor.top[start:], anchor.radiance
+    shares = anchor.trust[start % len(anchor.trust) :]
+    for i in range(count):
+        r, g, b = codes[3 * i], codes[3 * i + 1], codes[3 * i + 2]
+        seen[0, i], seen[1, i], seen[2, i] = (
+            radiance[3 * r],
+            radiance[3 * g + 1],
+            radiance[3 * b + 2],
         )
-        if unmeasured:
-            bound, own = (bounds[place, 0], bounds[place, 1], bounds[place, 2]), camera.white
-            if len(guesses):
-                own = guesses[3 * i], guesses[3 * i + 1], guesses[3 * i + 2]
-            colour, faint = _glow(bound, ceiling, own, camera), camera.bound_weight
-            if len(guesses) and ceiling < camera.top:
-                colour = _guess(bound, ceiling, own, camera)
-                faint += clipping * camera.guess_weight
-        sound = clipping * camera.sound_weight if ceiling < camera.top else zero
-        highest = zero
-        for c in range(3):
-            full = seen[c] / camera.anchor_ceilings[c]
-            least_share = np.float32(0.05 if full < LEAST_IF_CLIPPED else 0)
-            weight = sound * max(one - full / FAR_FROM_CLIPPING, least_share)
-            total = sums[c, i] + faint * colour[c] + weight * seen[c]
-            result[3 * i + c] = total / max(measured + faint + weight, np.float32(1e-36))
-            highest = max(highest, result[3 * i + c] / camera.anchor_ceilings[c])
-        if highest < LEAST_IF_CLIPPED:
-            clipping *= camera.certainty
-            for c in range(3):
-                if seen[c] >= camera.anchor_ceilings[c]:
-                    shortfall = LEAST_IF_CLIPPED * camera.anchor_ceilings[c] - result[3 * i + c]
-                    result[3 * i + c] += clipping * shortfall
+        seen[3, i] = anchor.clipping[top[i]] * shares[i]
+
+
+@kernel
+def _add_estimates(
+    sums: Floats,
+    count: int,
+    bounds: Floats,
+    clipping: Floats,
+    guesses: Floats,
+    camera: _Camera,
+    work: Floats,
+) -> None:
+    """Where next to nothing was measured, add the lower bound or the guess to a run's `sums`.
+
+    `work` is scratch for the hue of each pixel, and the weight of its estimate.
+    """
+    hues, weights, zero, found = work[:3], work[3], np.float32(0), False
+    hidden_below = camera.top if len(guesses) else zero
+    for i in range(count):
+        ceiling, weight = bounds[3, i], clipping[i] * camera.guess_weight
+        weight = camera.bound_weight + (weight if ceiling < hidden_below else zero)
+        wanted = (sums[3, i] <= np.float32(MEASURED) * weight) & (ceiling > zero) & (ceiling < SURE)
+        weights[i] = weight if wanted else zero
+        found |= wanted
+    if not found:
+        return
+    for c in range(3):
+        for i in range(count):
+            hues[c, i] = guesses[3 * i + c] if len(guesses) else camera.white[c]
+    for i in range(count):
+        bound, ceiling = (bounds[0, i], bounds[1, i], bounds[2, i]), bounds[3, i]
+        own, weight = (hues[0, i], hues[1, i], hues[2, i]), weights[i]
+        glow, guess = _glow(bound, ceiling, own, camera), _guess(bound, ceiling, own, camera)
+        colour = guess if ceiling < hidden_below else glow
+        r, g, b = colour if weight > zero else (zero, zero, zero)
+        sums[0, i] += weight * r
+        sums[1, i] += weight * g
+        sums[2, i] += weight * b
+        sums[3, i] += weight
+
+
+@kernel
+def _mix(sums: Floats, ceilings: Floats, seen: Floats, camera: _Camera, result: Floats) -> None:
+    """Fill `result` with the mean of a run's `sums` and the anchor's sound channels."""
+    tops, zero = camera.anchor_ceilings, np.float32(0)
+    for i in range(len(result) // 3):
+        sound = seen[3, i] * (camera.sound_weight if ceilings[i] < camera.top else zero)
+        r = _with_sound(sums[0, i], sums[3, i], seen[0, i], tops[0], sound)
+        g = _with_sound(sums[1, i], sums[3, i], seen[1, i], tops[1], sound)
+        b = _with_sound(sums[2, i], sums[3, i], seen[2, i], tops[2], sound)
+        too_dim = max(r / tops[0], g / tops[1], b / tops[2]) < LEAST_IF_CLIPPED
+        pull = seen[3, i] * (camera.certainty if too_dim else zero)
+        result[3 * i] = _pulled(r, seen[0, i], tops[0], pull)
+        result[3 * i + 1] = _pulled(g, seen[1, i], tops[1], pull)
+        result[3 * i + 2] = _pulled(b, seen[2, i], tops[2], pull)
+
+
+@kernel
+def _pulled(mean: np.float32, seen: np.float32, ceiling: np.float32, by: np.float32) -> np.float32:
+    """Move a channel that clips in the anchor towards the least that it can be."""
+    return mean + (by if seen >= ceiling else np.float32(0)) * (LEAST_IF_CLIPPED * ceiling - mean)
+
+
+@kernel
+def _with_sound(
+    total: np.float32,
+    measured: np.float32,
+    seen: np.float32,
+    ceiling: np.float32,
+    sound: np.float32,
+) -> np.float32:
+    """Return one channel's mean, with the anchor's value as far as that is from clipping."""
+    full = seen / ceiling
+    least_share = np.float32(0.05) if full < LEAST_IF_CLIPPED else np.float32(0)
+    weight = sound * max(np.float32(1) - full / FAR_FROM_CLIPPING, least_share)
+    return (total + weight * seen) / max(measured + weight, np.float32(1e-36))
 
 
 @kernel
@@ -154,14 +240,25 @@ def _glow(bound: Colour, ceiling: np.float32, own: Colour, camera: _Camera) -> C
     Its highest channel, after white balance, stays the lower bound that it is.
     """
     white, shares, tiny, one = camera.white, camera.ceiling_shares, np.float32(1e-20), np.float32(1)
-    strength = last = lowest = emptiest = np.float32(1e30)
-    level = fullest = np.float32(0)
-    for c in range(3):  # A channel says how strong the light is, until it clips.
-        share = bound[c] / (ceiling * shares[c])
-        doubt = one + np.float32(30) * _clipping(share) ** 2
-        strength, last = min(strength, doubt * bound[c] / max(own[c], tiny)), min(last, share)
-        level, lowest = max(level, bound[c] / white[c]), min(lowest, bound[c] / white[c])
-        emptiest, fullest = min(emptiest, shares[c] / white[c]), max(fullest, shares[c] / white[c])
+    full = (
+        bound[0] / (ceiling * shares[0]),
+        bound[1] / (ceiling * shares[1]),
+        bound[2] / (ceiling * shares[2]),
+    )
+    strength = min(
+        _strength(bound[0], full[0], own[0]),
+        _strength(bound[1], full[1], own[1]),
+        _strength(bound[2], full[2], own[2]),
+    )
+    levels = bound[0] / white[0], bound[1] / white[1], bound[2] / white[2]
+    limits = shares[0] / white[0], shares[1] / white[1], shares[2] / white[2]
+    last, level, lowest, emptiest, fullest = (
+        min(full),
+        max(levels),
+        min(levels),
+        min(limits),
+        max(limits),
+    )
     r = max(bound[0], strength * own[0]) / white[0]
     g = max(bound[1], strength * own[1]) / white[1]
     b = max(bound[2], strength * own[2]) / white[2]
@@ -175,6 +272,15 @@ def _glow(bound: Colour, ceiling: np.float32, own: Colour, camera: _Camera) -> C
         (r + pale * (level - r)) * white[0],
         (g + pale * (level - g)) * white[1],
         (b + pale * (level - b)) * white[2],
+    )
+
+
+@kernel
+def _strength(bound: np.float32, share_of_ceiling: np.float32, own: np.float32) -> np.float32:
+    """A channel says how strong the light is, until it clips."""
+    clipping = _clipping(share_of_ceiling)
+    return (
+        (np.float32(1) + np.float32(30) * clipping * clipping) * bound / max(own, np.float32(1e-20))
     )
 
 

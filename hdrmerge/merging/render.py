@@ -78,7 +78,6 @@ def _blend_in_turns(stack: Stack) -> dict[Tile, Blend]:
 
     turns = spans(len(stack.order), TURN)
     for turn in track(turns, "Blending", len(turns)):
-        release_freed_memory()
         take_turn(stack.order[turn])
     return blends
 
