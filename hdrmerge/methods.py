@@ -1,13 +1,14 @@
 """The methods: what each hands to the one blend, and what it does afterwards."""
 
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
 from hdrmerge.imaging.arrays import Floats
 from hdrmerge.imaging.bracket import Bracket
 from hdrmerge.imaging.response import Response
-from hdrmerge.merging.render import render
+from hdrmerge.merging.render import Canvas, render
 from hdrmerge.merging.stack import Stack
 from hdrmerge.options import Options
 from hdrmerge.runtime.libraries import require_torch
@@ -20,12 +21,24 @@ class Method:
 
 
 def choose(options: Options) -> Method:
-    """Return the method that `options` name, with its weights on their device."""
+    """Return the method that `options` name. A network goes on loading in the background."""
     deghosted = partial(Stack.deghosted, keep_moment=options.reference is not None)
     if options.method == "ahdrnet":
         require_torch("--method ahdrnet")
-        from hdrmerge.network import inference, loaded
-
-        network = loaded.load_network(options.weights, options.device)
-        return Method(deghosted, partial(inference.render, network=network))
+        background = ThreadPoolExecutor(1)
+        loading = background.submit(_load_correction, options)
+        background.shutdown(wait=False)
+        return Method(deghosted, partial(_corrected, loading))
     return Method(Stack.still if options.method == "static" else deghosted, render)
+
+
+def _load_correction(options: Options) -> Callable[[Canvas, Stack], None]:
+    from hdrmerge.network import inference, loaded
+
+    return partial(inference.correct, network=loaded.load_network(options.weights, options.device))
+
+
+def _corrected(loading: Future[Callable[[Canvas, Stack], None]], stack: Stack) -> Floats:
+    canvas = Canvas.of(stack)
+    loading.result()(canvas, stack)
+    return canvas.pixels

@@ -86,7 +86,7 @@ def _aligned_bracket(source: Source, options: Options) -> Bracket:
 
 
 def _load_method(options: Options) -> "Method":
-    """Start numba and, for the network, torch. That is slow, so it runs beside decoding."""
+    """Start numba, and then any network. That is slow, so it runs beside decoding."""
     from hdrmerge import methods
     from hdrmerge.runtime.kernels import start_numba
 

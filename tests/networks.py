@@ -5,8 +5,10 @@ from scenes import bracket_of
 
 from hdrmerge.imaging.response import Response, srgb
 from hdrmerge.merging.align import align
+from hdrmerge.merging.render import Canvas
 from hdrmerge.merging.stack import Stack
 from hdrmerge.network.architecture import Architecture
+from hdrmerge.network.inference import correct
 from hdrmerge.network.inputs import clip_levels, gather
 from hdrmerge.network.model import AHDRNet
 
@@ -37,3 +39,9 @@ def inputs_of(shot) -> tuple[torch.Tensor, torch.Tensor]:
     stack = stack_of(shot)
     planes = torch.from_numpy(gather(stack, stack.whole)).permute(2, 0, 1)
     return planes[None], torch.from_numpy(clip_levels(stack))[None]
+
+
+def render(stack, network):
+    canvas = Canvas.of(stack)
+    correct(canvas, stack, network)
+    return canvas.pixels

@@ -7,12 +7,11 @@ import re
 import numpy as np
 import pytest
 import torch
-from networks import CPU, random_network, stack_of
+from networks import CPU, random_network, render, stack_of
 from scenes import make_bracket, photograph, room, stops_off
 
 from hdrmerge.network import devices, plan, weights
 from hdrmerge.network.architecture import ARCHITECTURES
-from hdrmerge.network.inference import render
 from hdrmerge.network.loaded import LoadedNetwork
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

@@ -1,6 +1,7 @@
 """The whole picture, from tiles: in Rec.709 and upright."""
 
 import math
+from typing import Self
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from hdrmerge.runtime.memory import release_freed_memory
 from hdrmerge.runtime.parallel import spans, thread_map
 from hdrmerge.runtime.progress import track
 
-TILE_SHAPE = 256, 1040  # Larger tiles leave the processor's cache; smaller ones cost more calls.
+# Larger tiles leave the processor's cache, and smaller ones cost more calls. With a width of 1024,
+# the pixels of a column would compete for one place in that cache.
+TILE_SHAPE = 256, 1040
 LARGE = 3_000_000  # pixels. A smaller result fits in the memory that the MRF has freed.
 TURN = 2  # Frames that are on disk are decoded and blended this many at a time.
 
@@ -32,17 +35,23 @@ class Canvas:
         to_rec709 = np.eye(3) if reference.to_rec709 is None else reference.to_rec709
         self._to_rec709 = tuple(to_rec709.astype(np.float32).ravel())
 
+    @classmethod
+    def of(cls, stack: Stack) -> Self:
+        """Return a canvas with the classical merge on it."""
+        canvas, tiles = cls(stack.bracket.reference), stack.whole.split(*TILE_SHAPE)
+        if stack.bracket.on_disk:
+            canvas._paint_blends(stack, _blend_in_turns(stack))
+        else:
+            thread_map(lambda tile: canvas.paint(tile, stack.radiance(tile)), tiles, "Blending")
+        return canvas
+
     def paint(self, tile: Tile, radiance: Floats) -> None:
         target = self._sensor_view[tile.area]
         if abs(target.strides[0]) < abs(target.strides[1]):  # Write in the order of its memory.
             target, radiance = target.swapaxes(0, 1), radiance.swapaxes(0, 1)
         _transform(radiance, self._to_rec709, target)
 
-    def paint_classical(self, stack: Stack) -> None:
-        tiles = stack.whole.split(*TILE_SHAPE)
-        thread_map(lambda tile: self.paint(tile, stack.radiance(tile)), tiles, "Blending")
-
-    def paint_blends(self, stack: Stack, blends: dict[Tile, Blend]) -> None:
+    def _paint_blends(self, stack: Stack, blends: dict[Tile, Blend]) -> None:
         """Use up `blends` in the order of the result's memory, which takes the place of theirs."""
         tiles = sorted(blends, key=self._address)
         for part in spans(len(tiles), len(tiles) // 8 + 1):
@@ -59,12 +68,7 @@ def render(stack: Stack) -> Floats:
     It is upright, height x width x RGB float32 in Rec.709, and 1.0 is the level at which the middle
     exposure clips.
     """
-    canvas = Canvas(stack.bracket.reference)
-    if stack.bracket.on_disk:
-        canvas.paint_blends(stack, _blend_in_turns(stack))
-    else:
-        canvas.paint_classical(stack)
-    return canvas.pixels
+    return Canvas.of(stack).pixels
 
 
 def _blend_in_turns(stack: Stack) -> dict[Tile, Blend]:

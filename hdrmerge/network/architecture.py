@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+LEAST_MARGIN = 24
+
 
 @dataclass(frozen=True, kw_only=True)
 class Architecture:
@@ -24,6 +26,11 @@ class Architecture:
         """How far from a pixel the inputs that it depends on can lie; a multiple of `shrink`."""
         plain_convolutions = 7
         return (plain_convolutions + 2 * self.blocks * self.layers + 1) * self.shrink
+
+    @property
+    def margin(self) -> int:
+        """The context that a tile gets. What lies further off hardly bears on a correction."""
+        return self.radius if self.head == "direct" else max(self.radius // 8 * 4, LEAST_MARGIN)
 
 
 ARCHITECTURES = {

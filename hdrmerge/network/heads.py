@@ -5,6 +5,8 @@ float32, and hand the convolutions small numbers only, so half precision cannot 
 """
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -12,6 +14,8 @@ from torch.nn import functional
 
 from hdrmerge.imaging.colour import MU
 from hdrmerge.network.inputs import MOST_NOISE
+
+Decoder = Callable[[Tensor], Tensor]
 
 GAMMA = 2.2
 KNEE = 1e-3  # The radiance at which `compress` turns from linear to logarithmic.
@@ -31,15 +35,12 @@ class Direct:
 
     inputs, outputs = 6, 3
 
-    def encode(self, planes: Tensor, clip_levels: Tensor) -> Tensor:
-        """Return batch x 3 streams x `inputs` x height x width."""
+    def encode(self, planes: Tensor, clip_levels: Tensor) -> tuple[Tensor, Decoder]:
+        """Return batch x 3 streams x `inputs` x height x width, and the way back to radiance."""
         radiance = _streams(planes)[0]
         levels = clip_levels[:, :, None, None, None]
-        return torch.cat([_as_codes(radiance, levels), radiance / levels[:, :1]], dim=2)
-
-    def decode(self, output: Tensor, planes: Tensor, clip_levels: Tensor) -> Tensor:
-        """Return radiance."""
-        return torch.sigmoid(output) * clip_levels[:, :1, None, None]
+        streams = torch.cat([_as_codes(radiance, levels), radiance / levels[:, :1]], dim=2)
+        return streams, lambda output: torch.sigmoid(output) * clip_levels[:, :1, None, None]
 
 
 class Correction:
@@ -50,9 +51,9 @@ class Correction:
     RESIDUAL = 0.05
     CONTRAST = 60  # Differences of the size of noise come out near 1.
 
-    def encode(self, planes: Tensor, clip_levels: Tensor) -> Tensor:
+    def encode(self, planes: Tensor, clip_levels: Tensor) -> tuple[Tensor, Decoder]:
         radiance, noise, trust = _streams(planes)
-        classical, pulls = self._pulls(planes)
+        classical, pulls = self._pulls(planes, radiance)
         precision = noise**-2
         total = precision.sum(dim=1, keepdim=True)
         scale = planes[:, None, 1:2] + KNEE
@@ -66,20 +67,20 @@ class Correction:
             precision / total,
             trust,
         ]
-        return torch.cat([each.expand(-1, 3, -1, -1, -1) for each in features], dim=2)
+        streams = torch.cat([each.expand(-1, 3, -1, -1, -1) for each in features], dim=2)
+        return streams, partial(self._decode, classical, pulls)
 
-    def decode(self, output: Tensor, planes: Tensor, clip_levels: Tensor) -> Tensor:
-        classical, pulls = self._pulls(planes)
+    def _decode(self, classical: Tensor, pulls: Tensor, output: Tensor) -> Tensor:
         odds = torch.exp(output[:, :12].clamp(max=20) - self.RELUCTANCE).unflatten(1, (4, 3))
         change = (odds * pulls).sum(dim=1) / (1 + odds.sum(dim=1))
         return expand(classical + change + self.RESIDUAL * output[:, 12:15])
 
     @staticmethod
-    def _pulls(planes: Tensor) -> tuple[Tensor, Tensor]:
+    def _pulls(planes: Tensor, radiance: Tensor) -> tuple[Tensor, Tensor]:
         """Return the compressed classical merge, and the way to each stream and to its blur."""
         classical = compress(planes[:, :3])
-        blurred = functional.avg_pool2d(classical, 3, 1, 1, count_include_pad=False)
-        targets = torch.cat([compress(_streams(planes)[0]), blurred[:, None]], dim=1)
+        blurred = _box_sum(classical) / _box_sum(torch.ones_like(classical[:1, :1]))
+        targets = torch.cat([compress(radiance), blurred[:, None]], dim=1)
         return classical, targets - classical[:, None]
 
 
@@ -93,10 +94,17 @@ def _streams(planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return torch.where(silent, planes[:, None, :3], radiance), noise, trust
 
 
+def _box_sum(values: Tensor) -> Tensor:
+    """Sum squares of 3 x 3. On a CPU, torch's pooling takes ten times as long."""
+    padded = functional.pad(values, (1, 1, 1, 1))
+    rows = padded[:, :, :-2] + padded[:, :, 1:-1] + padded[:, :, 2:]
+    return rows[..., :-2] + rows[..., 1:-1] + rows[..., 2:]
+
+
 def _asinh(values: Tensor) -> Tensor:
     """torch's own takes one value at a time on a CPU."""
     return (values.abs() + (values * values + 1).sqrt()).log().copysign(values)
 
 
 def _as_codes(radiance: Tensor, clip_levels: Tensor) -> Tensor:
-    return (radiance / clip_levels).clamp(0, 1) ** (1 / GAMMA)
+    return ((radiance / clip_levels).clamp(1e-30, 1).log() / GAMMA).exp()  # faster than a power

@@ -20,18 +20,14 @@ from hdrmerge.runtime.parallel import thread_map
 LIGHT_RADIUS = 4  # Where nothing moves, the mean over twice this stays the classical merge's.
 
 
-def render(stack: Stack, network: LoadedNetwork) -> Floats:
+def correct(canvas: Canvas, stack: Stack, network: LoadedNetwork) -> None:
     """Merge a bracket with Yan et al.'s AHDRNet.
 
     Args:
+        canvas: The classical merge. It is painted over, except where the `Plan` leaves it.
         stack: The frames and the MRF's fields, from which the network's three inputs are blended.
         network: The weights, on their device.
-
-    Returns:
-        The upright picture as height x width x RGB float32 in Rec.709. Wherever the `Plan` leaves
-        the network out, it is the classical merge.
     """
-    canvas = Canvas(stack.bracket.reference)
     if network.architecture.head == "direct":
         plan = plan_everything(stack)
     else:
@@ -42,20 +38,17 @@ def render(stack: Stack, network: LoadedNetwork) -> Floats:
         100 * plan.strength.mean(),
         "" if plan.tiles else ": nothing moves",
     )
-    if plan.strength.min() < 1:
-        canvas.paint_classical(stack)
     reuse_large_arrays()
 
     def paint_tile(tile: Tile) -> None:
         canvas.paint(tile, _radiance(stack, tile, plan, network))
 
     thread_map(lambda tile: network.in_parts(paint_tile, tile), plan.tiles, "Running the network")
-    return canvas.pixels
 
 
 def _radiance(stack: Stack, tile: Tile, plan: Plan, network: LoadedNetwork) -> Floats:
-    """Return one tile, computed with a margin that holds all that it depends on."""
-    margin, limits = network.architecture.radius + 2 * LIGHT_RADIUS, stack.whole
+    """Return one tile, computed with a margin around it."""
+    margin, limits = network.architecture.margin, stack.whole
     if stack.bracket.equirectangular:
         limits = replace(limits, left=-margin, right=limits.right + margin)
     area = tile.grown(margin) & limits

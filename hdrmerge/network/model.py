@@ -40,11 +40,11 @@ class AHDRNet(nn.Module):
             nn.init.zeros_(parameter)
 
     def forward(self, planes: Tensor, clip_levels: Tensor) -> Tensor:
-        streams = self.head.encode(planes, clip_levels)
+        streams, decode = self.head.encode(planes, clip_levels)
         output = self.convolve(*map(self._fold, streams.unbind(1)))
         if self.architecture.shrink > 1:
             output = functional.pixel_shuffle(output, self.architecture.shrink)
-        return self.head.decode(output.float(), planes, clip_levels)
+        return decode(output.float())
 
     def convolve(self, darker: Tensor, reference: Tensor, brighter: Tensor) -> Tensor:
         """The paper's figure 2."""

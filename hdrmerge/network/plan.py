@@ -14,7 +14,8 @@ TILE_SHAPE = 768, 1024  # An estimated 2 GB on a GPU, at the paper's size.
 CPU_TILE_SHAPE = 512, 512  # Smaller ones follow what moves more closely, and fit the cache better.
 CPU_WHOLE_PIXELS = 3_200_000  # Of a larger picture, a CPU takes only what moves.
 MUCH_MOTION = 0.005  # As a share of the picture.
-FEATHER = 8  # Proxy pixels over which the network's part fades.
+FEATHER = 8  # Pixels over which the network's part fades,
+LEAST_FEATHER = 3  # and the least of that in proxy pixels.
 NEAR = 2  # frames. Further from the reference, noise and flare are often taken for motion.
 
 
@@ -32,14 +33,14 @@ def make_plan(stack: Stack, on_cpu: bool) -> Plan:
 
     A still scene is a measurement, which a network can only guess at.
     """
-    moved = _moved(stack)
-    strength = moving = _feather(grow(moved, 2 * FEATHER))
+    moved, feather = _moved(stack), max(FEATHER // stack.factor, LEAST_FEATHER)
+    strength = moving = _feathered(grow(moved, 2 * feather), feather)
     hand_held = any(frame.homography is not None for frame in stack.bracket.frames)
     affordable = not on_cpu or np.prod(stack.whole.shape) <= CPU_WHOLE_PIXELS
     if hand_held and affordable and moved.mean() > MUCH_MOTION:
         strength = np.ones_like(moving)
     if (kept := stack.motion.reference_trust) is not None:  # It knows only the reference's moment.
-        strength = strength * _feather(shave(kept == 1, FEATHER))
+        strength = strength * _feathered(shave(kept == 1, feather), feather)
     tiles = stack.whole.split(*(CPU_TILE_SHAPE if on_cpu else TILE_SHAPE))
     needed = [_part_with(strength, tile, stack.factor) for tile in tiles]
     return Plan([tile for tile in needed if all(tile.shape)], moving, strength)
@@ -73,5 +74,5 @@ def _moved(stack: Stack) -> Mask:
     return moved
 
 
-def _feather(mask: Mask) -> Floats:
-    return cv2.blur(mask.astype(np.float32), (2 * FEATHER + 1,) * 2)
+def _feathered(mask: Mask, radius: int) -> Floats:
+    return cv2.blur(mask.astype(np.float32), (2 * radius + 1,) * 2)

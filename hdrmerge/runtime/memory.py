@@ -22,6 +22,8 @@ def tune_own_process() -> None:
     _is_own_process = True
     # Imports make many objects that last; searching them for garbage is wasted time.
     gc.set_threshold(100_000)
+    # A thread that imports would hold up the others for 5 ms after each call to a library.
+    sys.setswitchinterval(2e-4)
     if _GLIBC:
         for setting, value in _MALLOC_SETTINGS.items():
             _GLIBC.mallopt(setting, value)

@@ -32,13 +32,23 @@ def test_no_habit_is_taken_for_motion(habit):
         assert (fields.occluded | fields.displaced_pixels).mean() < 0.01
 
 
-@settings(max_examples=12)
-@given(seed=st.integers(0, 1000), count=st.sampled_from([3, 5]))
-def test_on_a_still_scene_mrf_is_no_worse_than_static(seed, count):
+def more_wrong_than_static(seed, count):
+    """Return the share of a still scene that `mrf` gets wrong, less `static`'s share."""
     scene, habits = colourful_room(seed=seed), Habits.random(np.random.default_rng(seed))
     stops = STOPS[(5 - count) // 2 :][:count]
     static, mrf = merged_by_both([scene] * count, stops, habits, seed)
-    assert share_wrong(mrf, scene, 0.3) < share_wrong(static, scene, 0.3) + 0.005
+    return share_wrong(mrf, scene, 0.3) - share_wrong(static, scene, 0.3)
+
+
+@settings(max_examples=12)
+@given(seed=st.integers(0, 1000), count=st.sampled_from([3, 5]))
+def test_on_a_still_scene_mrf_is_never_much_worse_than_static(seed, count):
+    # It keeps the rims that a camera's sharpening drew in the reference: up to 1 % of this scene.
+    assert more_wrong_than_static(seed, count) < 0.015
+
+
+def test_on_still_scenes_mrf_is_about_as_good_as_static():
+    assert np.mean([more_wrong_than_static(seed, 5) for seed in range(12)]) < 0.003
 
 
 @pytest.mark.parametrize("habit", EACH_HABIT)

@@ -10,13 +10,12 @@ from contextlib import nullcontext
 import numpy as np
 import pytest
 import torch
-from networks import CPU, inputs_of, random_network, stack_of, tiny
+from networks import CPU, inputs_of, random_network, render, stack_of, tiny
 from scenes import make_bracket, stops_off
 from torch.nn import functional
 
 from hdrmerge import InputError, ResourceError
 from hdrmerge.network import devices, loaded
-from hdrmerge.network.inference import render
 from hdrmerge.network.loaded import LoadedNetwork
 from hdrmerge.network.model import AHDRNet, DenseBlock
 from hdrmerge.network.training import objective

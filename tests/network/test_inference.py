@@ -7,7 +7,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from networks import CPU, inputs_of, random_network, stack_of, tiny
+from networks import CPU, inputs_of, random_network, render, stack_of, tiny
 from scenes import bracket_of, make_bracket, photograph, room, stops_off, texture, with_ball
 
 from hdrmerge import Options, ResourceError, merge
@@ -18,7 +18,6 @@ from hdrmerge.merging.render import render as classical
 from hdrmerge.merging.stack import Stack
 from hdrmerge.network import plan
 from hdrmerge.network.architecture import ARCHITECTURES
-from hdrmerge.network.inference import render
 from hdrmerge.network.loaded import LoadedNetwork
 from hdrmerge.network.model import AHDRNet
 from hdrmerge.network.shipped import locate
