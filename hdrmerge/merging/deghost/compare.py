@@ -1,6 +1,7 @@
 """Two exposures made comparable: on one scale, in their common range, in units of their noise."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -37,6 +38,11 @@ class Guide:
     radiance: Floats
     ceiling: Floats  # Above this, a pixel's radiance is only a lower bound.
     tables: FrameTables  # That of the last frame which went into it.
+
+    @cached_property
+    def level(self) -> Floats:
+        """Each pixel's highest channel."""
+        return highest(self.radiance)
 
 
 class Pair(NamedTuple):
@@ -102,7 +108,7 @@ def grain_of(codes: Codes, tables: FrameTables) -> float:
 
 def _leeway(guide: Guide, tables: FrameTables, out: Floats) -> None:
     least, most = (float(np.interp(tables.twist, (0, 1), each)) for each in LEEWAY)
-    fullness = highest(guide.radiance) / np.minimum(guide.ceiling, tables.ceiling)
+    fullness = guide.level / np.minimum(guide.ceiling, tables.ceiling)
     slope = (most - least) / (TWISTING[1] - TWISTING[0])
     np.clip(fullness * slope + (least - TWISTING[0] * slope), least, most, out=out)
 

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from hdrmerge.imaging.arrays import Floats, Mask
-from hdrmerge.imaging.channels import highest
 from hdrmerge.merging.areas import grow, shave
 from hdrmerge.merging.cells import cells_with, to_cells
 from hdrmerge.merging.deghost.compare import Guide
@@ -26,7 +25,7 @@ def guess_highlights(
     takes the colour of its rim. Elsewhere the guess is the brightest light nearby, for what hides
     a highlight is then too thin to show in the proxy.
     """
-    level, cells = highest(guide.radiance), to_cells(guide.radiance)
+    level, cells = guide.level, to_cells(guide.radiance)
     bound = level >= guide.ceiling
     hidden = bound & (guide.ceiling < darkest.ceiling)
     guess = cv2.morphologyEx(cells, cv2.MORPH_CLOSE, np.ones((THIN, THIN), np.uint8))

@@ -9,7 +9,6 @@ from typing import Self
 import numpy as np
 
 from hdrmerge.imaging.arrays import Codes, Floats, Indices, Mask
-from hdrmerge.imaging.channels import highest
 from hdrmerge.merging.areas import connected, grow, shave
 from hdrmerge.merging.cells import cells_with, to_cells
 from hdrmerge.merging.deghost.compare import Guide
@@ -79,7 +78,7 @@ def taken_over(
     if darker := tables.ceiling > guide.tables.ceiling:
         chosen = _too_bright(things, changes, guide, seen, reference.ceiling)
     else:
-        known = to_cells(highest(guide.radiance))
+        known = to_cells(guide.level)
         floor = guide.tables.noise_floor
         chosen = things.share(known < floor) > PART
         chosen &= things.share(np.minimum(known, seen) < floor) > MOST
@@ -98,7 +97,7 @@ def _too_bright(
     things: _Things, changes: Changes, guide: Guide, seen: Floats, reference_ceiling: float
 ) -> Mask:
     """Tell which things glare in the guide. `seen` is the darker frame's light in each cell."""
-    level, ceiling = highest(guide.radiance), to_cells(guide.ceiling)
+    level, ceiling = guide.level, to_cells(guide.ceiling)
     known, bright = to_cells(level), ~cells_with(grow(level < SHOULDER * reference_ceiling, 1))
     # A curtain or a cloud: the guide is bright all over it, and nothing dark came in front.
     edge = grow(shave(~bright & ~changes.changed, 1), BLOOM)

@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from hdrmerge.imaging.arrays import Floats, Mask
-from hdrmerge.imaging.channels import highest
 from hdrmerge.imaging.statistics import median
 from hdrmerge.merging.areas import connected, grow, shave
 from hdrmerge.merging.cells import cells_with, pixels_of, to_cells, to_pixels
@@ -70,7 +69,7 @@ def _silhouettes(match: Match, guide: Guide) -> Mask:
 
     Anything dark matches them, so a brighter frame would paint them with patches.
     """
-    level = cv2.blur(to_cells(highest(guide.radiance)), (3, 3))
+    level = cv2.blur(to_cells(guide.level), (3, 3))
     black = shave(level < guide.tables.noise_floor, 1)
     if not black.any():
         return black
