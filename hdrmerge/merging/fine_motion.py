@@ -64,7 +64,7 @@ def _next_conflict(own: Codes, other: Codes, ours: Floats, theirs: Floats, x: in
     i, end = np.uintp(3 * x + 1), np.uintp(len(own))
     while i < end and abs(ours[own[i]] - theirs[other[i]]) <= np.float32(1):
         i += np.uintp(3)
-    return np.intp(i) // 3
+    return int(np.intp(i)) // 3
 
 
 @kernel

@@ -19,10 +19,10 @@ STRAIGHT = 128  # pixels over which perspective is taken to be a plain change of
 def resample(picture: Codes, homography: Matrix, shape: tuple[int, int]) -> Codes:
     """Return a picture of `shape`, whose (x, y) `homography` takes to those of `picture`.
 
-    Beyond its edges, `picture` repeats its outermost pixels.
+    Past the edges of `picture`, each row goes on with the nearest pixel that it has.
     """
     codes = np.empty((*shape, 3), picture.dtype)
-    line = np.empty(3 * (picture.shape[1] + 6), np.float32)
+    line = np.zeros(3 * (picture.shape[1] + 6), np.float32)
     rows = picture.reshape(len(picture), -1), codes.reshape(len(codes), -1)
     _resample(*rows, homography, line, np.float32(np.iinfo(codes.dtype).max))
     return codes
@@ -38,7 +38,7 @@ def _resample(picture: Codes, codes: Codes, h: Matrix, line: Floats, top_code: n
         left = min(max(int(min(u, end_u)) - 3, 0), last)
         right = min(max(int(max(u, end_u)) + 4, 0), last)
         _cross(picture, left, right + 1, v + slope * (left - u), slope, line[9:])
-        for i in range(9):
+        for i in range(9):  # The ends repeat the outermost pixels.
             line[i], line[3 * last + 12 + i] = line[9 + i % 3], line[3 * last + 9 + i % 3]
         _follow(line, h, y, codes[y], top_code)
 
@@ -52,17 +52,11 @@ def _cross(picture: Codes, x: int, stop: int, v: float, slope: float, line: Floa
         count = _run(v - row, slope, stop - x)
         a, b = picture[min(max(row - 1, 0), bottom)], picture[min(max(row, 0), bottom)]
         c, d = picture[min(max(row + 1, 0), bottom)], picture[min(max(row + 2, 0), bottom)]
-        step = np.float32(slope / 3)
-        first, start = np.float32(v - row) - step, np.uintp(3 * x)
-        for n in range(np.uintp(3 * count)):
-            i = start + n
-            line[i] = _between(
-                np.float32(a[i]),
-                np.float32(b[i]),
-                np.float32(c[i]),
-                np.float32(d[i]),
-                first + step * np.float32(np.int32(n)),
-            )
+        start, step = np.uintp(3 * x), np.float32(slope / 3)
+        first = np.float32(v - row) - step  # Green, the second value, lies at the pixel itself.
+        for n in range(np.uintp(3 * count)):  # Unsigned indices are not checked.
+            i, fraction = start + n, first + step * np.float32(np.int32(n))
+            line[i] = _between((a[i], b[i], c[i], d[i]), fraction)
         x, v = x + count, v + count * slope
 
 
@@ -73,21 +67,16 @@ def _follow(line: Floats, h: Matrix, y: int, codes: Codes, top_code: np.float32)
     while x < width:
         u = _project(h, x, y)[0]
         drift = (_project(h, x + STRAIGHT, y)[0] - u) / STRAIGHT - 1
-        u = min(max(u, -2), columns)
+        u = min(max(-2, u), columns)
         column = math.floor(u)
         most = 1 if column == -2 else min(STRAIGHT, width - x, columns + 1 - column)
         count = _run(u - column, drift, most)
-        step = np.float32(drift / 3)
-        first, start, at = np.float32(u - column) - step, np.uintp(3 * x), np.uintp(3 * column + 6)
+        start, at, step = np.uintp(3 * x), np.uintp(3 * column + 6), np.float32(drift / 3)
+        first, three = np.float32(u - column) - step, np.uintp(3)
         for n in range(np.uintp(3 * count)):
-            i = at + n
-            value = _between(
-                line[i],
-                line[i + np.uintp(3)],
-                line[i + np.uintp(6)],
-                line[i + np.uintp(9)],
-                first + step * np.float32(np.int32(n)),
-            )
+            i, j = at + n, at + n + three + three
+            around = line[i], line[i + three], line[j], line[j + three]
+            value = _between(around, first + step * np.float32(np.int32(n)))
             codes[start + n] = np.int32(min(max(value + np.float32(0.5), np.float32(0)), top_code))
         x += count
 
@@ -96,14 +85,14 @@ def _follow(line: Floats, h: Matrix, y: int, codes: Codes, top_code: np.float32)
 def _run(fraction: float, step: float, most: int) -> int:
     """Return for how many pixels `fraction` stays between 0 and 1."""
     room = 1 - fraction if step > 0 else fraction
-    return most if room >= abs(step) * most else int(room / abs(step)) + 1
+    return max(int(room / abs(step)), 0) + 1 if room < abs(step) * most else most
 
 
 @kernel
-def _between(
-    a: np.float32, b: np.float32, c: np.float32, d: np.float32, f: np.float32
-) -> np.float32:
-    """Interpolate from `b` to `c`, and undo the blur: f (1 - f) / 2 of the second derivative."""
+def _between(values: tuple[float, float, float, float], f: np.float32) -> np.float32:
+    """Interpolate between the middle two, and undo the blur: f (1 - f) / 2 of the curvature."""
+    a, b = np.float32(values[0]), np.float32(values[1])
+    c, d = np.float32(values[2]), np.float32(values[3])
     bend = SHARPNESS * np.float32(0.5) * (b + c - a - d)
     return b + f * (c - b + bend - f * bend)
 

@@ -57,12 +57,13 @@ def _displace(
     targets = np.empty(tile.shape[0] * tile.shape[1], np.uint32)
     width = 512  # The pixels are listed in rows of this length, since OpenCV limits a row's.
     sources = np.empty((len(targets) // width + 1, width, 2), np.float32)
-    matrix = np.eye(3) if homography is None else homography
     bounds = tile.top, tile.left, tile.bottom, tile.right
     points = sources.reshape(-1, 2)
-    count = _locate(fields.displacement, (factor, CELL), bounds, matrix, targets, points)
+    count = _locate(fields.displacement, (factor, CELL), bounds, targets, points)
     points[count : count + width] = 0
-    used = sources[: count // width + 1]
+    used: Floats = sources[: count // width + 1]
+    if homography is not None:
+        used = cv2.perspectiveTransform(used, homography)
     if fields.wraps:
         used[..., 1].clip(1, len(picture) - 2, used[..., 1])  # The poles do not meet.
     border = cv2.BORDER_WRAP if fields.wraps else cv2.BORDER_REPLICATE
@@ -75,11 +76,10 @@ def _locate(
     d: Floats,
     scales: tuple[int, int],
     bounds: tuple[int, int, int, int],
-    h: Matrix,
     targets: Indices,
     sources: Floats,
 ) -> int:
-    """List the displaced pixels within `bounds`, and where each lies in the frame."""
+    """List the displaced pixels within `bounds`, and the (x, y) that each is displaced to."""
     (top, left, bottom, right), factor, side = bounds, scales[0], scales[0] * scales[1]
     count, per_pixel = 0, 1 / side
     for y in range(top, bottom):
@@ -91,7 +91,7 @@ def _locate(
             for x in range(max(column * side, left), min(column * side + side, right)):
                 u = min(max((x + 0.5) * per_pixel - 0.5, 0), d.shape[1] - 1)
                 dx, dy = _interpolate(d, u, v, own)
-                sources[count, 0], sources[count, 1] = _project(h, x + factor * dx, y + factor * dy)
+                sources[count, 0], sources[count, 1] = x + factor * dx, y + factor * dy
                 targets[count] = (y - top) * (right - left) + x - left
                 count += 1
     return count
@@ -108,9 +108,3 @@ def _interpolate(d: Floats, u: float, v: float, own: Floats) -> tuple[float, flo
                 share = (1 - abs(row - v)) * (1 - abs(column - u))
                 dx, dy = dx + share * off_x, dy + share * off_y
     return dx, dy
-
-
-@kernel
-def _project(h: Matrix, x: float, y: float) -> tuple[float, float]:
-    w = h[2, 0] * x + h[2, 1] * y + h[2, 2]
-    return (h[0, 0] * x + h[0, 1] * y + h[0, 2]) / w, (h[1, 0] * x + h[1, 1] * y + h[1, 2]) / w

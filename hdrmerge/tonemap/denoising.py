@@ -56,24 +56,15 @@ def denoise(picture: Planes, amount: float, stars: bool) -> None:
     mirrored = np.pad(np.arange(height), _REACH, "symmetric")
 
     def margins(rows: slice) -> tuple[Planes, Planes]:
-        return picture[:, mirrored[rows.start :][:_REACH]], picture[
-            :, mirrored[rows.stop + _REACH :][:_REACH]
-        ]
+        around = mirrored[rows.start : rows.stop + 2 * _REACH]
+        return picture[:, around[:_REACH]], picture[:, around[-_REACH:]]
 
     def fill(task: tuple[slice, tuple[Planes, Planes]]) -> None:
         rows, (above, below) = task
         part = np.concatenate([above, picture[:, rows], below], axis=1).reshape(-1, width)
         padded = cv2.copyMakeBorder(part, 0, 0, _REACH, _REACH, cv2.BORDER_REFLECT)
-        lines = np.empty((9, padded.shape[1]), np.float32)
-        row = _Row(lines[:3], *lines[3:], np.empty((3, width), np.uint16))
-        _denoise(
-            padded.reshape(3, -1, padded.shape[1]),
-            _quiet(medians, rows),
-            settings,
-            row,
-            picture,
-            rows.start,
-        )
+        planes, quiet = padded.reshape(3, -1, padded.shape[1]), _quiet(medians, rows)
+        _denoise(planes, quiet, settings, _Row.empty(width), picture, rows.start)
 
     # The margins are copied before any strip changes.
     thread_map(fill, [(rows, margins(rows)) for rows in strips(picture[0])])
@@ -90,6 +81,12 @@ class _Row(NamedTuple):
     removed: Floats  # the share of the colour's difference from the quiet one
     grain: Floats  # the luma to remove
     ring: Codes  # 3 x width: the brightest values at a distance of `_REACH`
+
+    @classmethod
+    def empty(cls, width: int) -> "_Row":
+        rgb, ring = np.empty((3, width), np.float32), np.empty((3, width), np.uint16)
+        quiet, column, lift, hot, removed, grain = np.empty((6, width + 2 * _REACH), np.float32)
+        return cls(rgb, quiet, column, lift, hot, removed, grain, ring)
 
 
 def _block_medians(plane: Codes) -> Codes:

@@ -77,9 +77,7 @@ def render(pixels: Floats, rendering: Rendering) -> Planes:
     )
 
     def fill(rows: slice) -> None:
-        strip, lines = into_gamut(pixels[rows]), np.empty((8, width), np.float32)
-        section = np.empty(tones[0].size, np.float32)
-        row = _Row(lines[:3], *lines[3:], section, np.empty(width, np.uint32))
+        strip, row = into_gamut(pixels[rows]), _Row.empty(width, tones[0].size)
         _develop(strip.reshape(len(strip), -1), rows.start, table, settings, row, picture)
 
     thread_map(fill, strips(pixels))
@@ -106,6 +104,13 @@ class _Row(NamedTuple):
     between: Floats  # where each pixel lies between two columns of the table
     section: Floats  # of the table at this row: levels x columns, flattened
     nodes: Indices  # in `section`
+
+    @classmethod
+    def empty(cls, width: int, nodes: int) -> "_Row":
+        rgb, section = np.empty((3, width), np.float32), np.empty(nodes, np.float32)
+        levels, tones, indoors, saturation, between = np.empty((5, width), np.float32)
+        places = np.empty(width, np.uint32)
+        return cls(rgb, levels, tones, indoors, saturation, between, section, places)
 
 
 def _positions(pixels: int, nodes: int) -> Floats:
