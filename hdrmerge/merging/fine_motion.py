@@ -1,5 +1,7 @@
 """Motion that is too thin to show in a proxy: twigs, hair and wires, found at full size."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from hdrmerge.imaging.arrays import Codes, Floats
@@ -10,7 +12,9 @@ from hdrmerge.runtime.kernels import kernel
 NOISE = 4  # deviations by which two frames may differ,
 CONTRAST = 0.25, 0.5  # plus this share of the light: for a camera without a twist, and with one
 SPREAD = 2  # pixels: a thin thing's soft edge reaches this far beyond what is found of it
-FADE = 3
+FADE = 3  # pixels
+SWAY = 8  # widths: how far from its place in the anchor a thin thing is looked for
+GLARING = np.float32(0.9)  # of the last sound code
 LEVELS = 1024
 
 
@@ -30,32 +34,63 @@ def without_fine_motion(layer: Layer, anchor: Layer, scales: Floats, width: int)
 
     Its `trust` is changed in place.
     """
-    shape = layer.codes.shape[:2]
+    shape, tables = layer.codes.shape[:2], anchor.tables
     trust = np.ones(shape, np.float32) if layer.trust is None else layer.trust
-    # Where the anchor's moment was given up, it cannot object.
     kept = trust[:0] if anchor.trust is None else anchor.trust
-    _distrust(anchor.codes, layer.codes, scales, width, kept, trust)
+    limits = tuple(tables.last_sound_code * GLARING / tables.to_green)
+    _distrust(_Anchor(anchor.codes, kept, limits), layer.codes, scales, width, trust)
     return layer._replace(trust=trust)
 
 
+class _Anchor(NamedTuple):
+    codes: Codes
+    trust: Floats  # empty if it is 1. Where its moment was given up, the anchor cannot object.
+    limits: tuple[float, ...]  # the codes of R, G and B above which it glares
+
+
 @kernel
-def _distrust(
-    first: Codes, second: Codes, scales: Floats, width: int, kept: Floats, trust: Floats
-) -> None:
+def _distrust(anchor: _Anchor, second: Codes, scales: Floats, width: int, trust: Floats) -> None:
     """Lower `trust` around the thin things that only one of two frames has."""
-    ours, theirs = scales[0], scales[1]
+    first, ours, theirs = anchor.codes, scales[0], scales[1]
     for y in range(len(trust)):
         own, other = first[y].reshape(-1), second[y].reshape(-1)
         x = _next_conflict(own, other, ours, theirs, 0)
         while x < trust.shape[1]:
-            if not (len(kept) and kept[y, x] < 1):
+            if not (len(anchor.trust) and anchor.trust[y, x] < 1):
                 sign = np.float32(1 if ours[first[y, x, 1]] > theirs[second[y, x, 1]] else -1)
                 alone = _is_alone((first, ours), (second, theirs), (y, x), sign, width)
                 if not alone:
                     alone = _is_alone((second, theirs), (first, ours), (y, x), -sign, width)
-                if alone:
-                    _clear_around(trust, y, x)
+                if alone and not _glares(anchor, y, x):
+                    _clear_around(trust, y, x, anchor, False)
+                elif alone and _lies_elsewhere(first, second, scales, (y, x), SWAY * width):
+                    _clear_around(trust, y, x, anchor, True)
             x = _next_conflict(own, other, ours, theirs, x + 1)
+
+
+@kernel
+def _glares(anchor: _Anchor, y: int, x: int) -> bool:
+    """Whether the anchor is so near clipping that it cannot stand in for a darker frame."""
+    pixel, limits = anchor.codes[y, x], anchor.limits
+    return bool(pixel[0] > limits[0] or pixel[1] > limits[1] or pixel[2] > limits[2])
+
+
+@kernel
+def _lies_elsewhere(
+    first: Codes, second: Codes, scales: Floats, at: tuple[int, int], reach: int
+) -> bool:
+    """Whether `first` has a dark thing that `second` lacks, in the same row or column.
+
+    If it has none, nothing moved: a highlight's glare has merely swallowed a thin, dark thing.
+    """
+    (y, x), ours, theirs = at, scales[0], scales[1]
+    for column in range(max(x - reach, 0), min(x + reach + 1, first.shape[1])):
+        if theirs[second[y, column, 1]] - ours[first[y, column, 1]] > 1:
+            return True
+    for row in range(max(y - reach, 0), min(y + reach + 1, len(first))):
+        if theirs[second[row, x, 1]] - ours[first[row, x, 1]] > 1:
+            return True
+    return False
 
 
 @kernel
@@ -68,15 +103,15 @@ def _next_conflict(own: Codes, other: Codes, ours: Floats, theirs: Floats, x: in
 
 
 @kernel
-def _clear_around(trust: Floats, y: int, x: int) -> None:
+def _clear_around(trust: Floats, y: int, x: int, anchor: _Anchor, even_glare: bool) -> None:
     """Take all trust within `SPREAD` of a pixel, and less and less over `FADE` pixels more."""
     reach = SPREAD + FADE
     for row in range(max(y - reach + 1, 0), min(y + reach, len(trust))):
         for column in range(max(x - reach + 1, 0), min(x + reach, trust.shape[1])):
             taken = min(reach - abs(row - y), FADE) * min(reach - abs(column - x), FADE)
-            trust[row, column] = min(
-                trust[row, column], np.float32(FADE**2 - taken) / np.float32(FADE**2)
-            )
+            left = np.float32(FADE**2 - taken) / np.float32(FADE**2)
+            if left < trust[row, column] and (even_glare or not _glares(anchor, row, column)):
+                trust[row, column] = left
 
 
 @kernel

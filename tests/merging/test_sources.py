@@ -12,6 +12,7 @@ from scenes import bracket_of, make_bracket, photograph, room, stops_off, textur
 from hdrmerge import Options, merge
 from hdrmerge.imaging.bracket import shrink
 from hdrmerge.imaging.response import Response, srgb
+from hdrmerge.merging.fine_motion import conflict_scales, without_fine_motion
 from hdrmerge.merging.render import render
 from hdrmerge.merging.stack import Stack
 
@@ -104,6 +105,20 @@ def test_twigs_thinner_than_a_proxy_pixel_leave_no_ghost(sway, width, slope):
     beside = cv2.dilate(ours.view(np.uint8), np.ones((3, 3))) > 0
     assert (result[theirs & ~beside] < 1.35).mean() < 0.03
     assert np.median(result[ours]) < 0.04
+
+
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_lettering_that_the_references_glare_swallows_is_not_taken_for_motion(width):
+    sign = room(384, 512).clip(max=0.15)
+    sign[100:250, 100:400] = 2.5
+    lettered = sign.copy()
+    for x in range(130, 380, 25):
+        cv2.line(lettered, (x, 130), (x + 9, 220), (0.25,) * 3, width)
+    still = Stack.still(bracket_of(photograph([lettered, sign, sign], STOPS)), SRGB)
+    darker, reference = (still.layer(still.whole, index, None) for index in (0, 1))
+    scales = conflict_scales(reference.tables, darker.tables)
+    darker = without_fine_motion(darker, reference, scales, width=5)
+    assert (darker.trust[110:240, 110:390] == 1).all()
 
 
 def test_a_highlight_that_no_frame_measured_is_declared_with_its_share():
