@@ -11,7 +11,7 @@ from hdrmerge.merging.render import Canvas
 from hdrmerge.merging.stack import Stack
 from hdrmerge.merging.tile import Tile
 from hdrmerge.network.devices import describe
-from hdrmerge.network.inputs import clip_levels, gather
+from hdrmerge.network.inputs import clip_levels, gather, reference_gain
 from hdrmerge.network.loaded import LoadedNetwork
 from hdrmerge.network.plan import Plan, make_plan, plan_everything
 from hdrmerge.runtime.memory import reuse_large_arrays
@@ -58,7 +58,7 @@ def _radiance(stack: Stack, tile: Tile, plan: Plan, network: LoadedNetwork) -> F
         predicted = cv2.transform(predicted, np.full((3, 3), 1 / 3))
     relight, strength = (area.enlarge(each, stack.factor) for each in (plan.relight, plan.strength))
     predicted = _mix(_keep_light(predicted, classical), predicted, relight)
-    return _mix(classical, predicted, strength)[tile.within(area)]
+    return _mix(classical, predicted, strength)[tile.within(area)] / reference_gain(stack)
 
 
 def _keep_light(predicted: Floats, classical: Floats) -> Floats:
