@@ -28,7 +28,13 @@ def choose(options: Options) -> Method:
         background = ThreadPoolExecutor(1)
         loading = background.submit(_load_correction, options)
         background.shutdown(wait=False)
-        return Method(deghosted, partial(_corrected, loading))
+
+        def stack(bracket: Bracket, response: Response) -> Stack:
+            if loading.done():  # Weights that cannot be used are refused before the work.
+                loading.result()
+            return deghosted(bracket, response)
+
+        return Method(stack, partial(_corrected, loading))
     return Method(Stack.still if options.method == "static" else deghosted, render)
 
 

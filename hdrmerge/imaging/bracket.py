@@ -33,7 +33,8 @@ def shrink(picture: Codes, factor: int) -> Codes:
     whole = picture[: height * factor, : width * factor]
     if factor % 2 or factor == 2 or picture.dtype.kind == "f":
         return cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
-    # OpenCV halves four times as fast, but rounds halves up. A negative has them rounded down.
+    # OpenCV halves four times as fast as it reduces by more, but rounds ties up. The next step
+    # works on inverted codes, so that its ties go down and the bias does not grow.
     return ~shrink(~shrink(whole, 2), factor // 2)
 
 

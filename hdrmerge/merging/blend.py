@@ -14,7 +14,7 @@ from hdrmerge.runtime.kernels import kernel
 # off. Where a darker frame finds more than this many ceilings, they are overruled, by this factor
 # for each ceiling more.
 RINGING, OVERRULE = np.float32(1.2), np.float32(30)
-LEAST_TRUST = np.float32(0.01)  # A frame that is trusted less gives no lower bound.
+LEAST_TRUST = np.float32(0.01)  # A frame that is trusted less gives no bound, and overrules none.
 _ZERO = np.float32(0)
 
 
@@ -166,6 +166,7 @@ def _overrule(sums: Sums, seen: Floats, shares: Floats, bounds: Floats) -> None:
     for i in range(len(total)):
         most, own = RINGING * bounds[3, i], max(seen[0, i], seen[1, i], seen[2, i])
         overruled = (own > most) & (max(red[i], green[i], blue[i]) < most * total[i])
+        overruled &= shares[i] > LEAST_TRUST
         kept = most / (most + OVERRULE * (own - most) * shares[i]) if overruled else np.float32(1)
         red[i] *= kept
         green[i] *= kept

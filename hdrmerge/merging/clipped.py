@@ -12,7 +12,7 @@ from hdrmerge.runtime.kernels import kernel
 # Weights against that of the darkest frame's brightest sound code.
 BOUND_WEIGHT = 1e-5  # A lower bound counts only if nothing else does.
 GUESS_WEIGHT = 3e-3  # A guess also outweighs a frame that is hardly trusted.
-MEASURED = 100  # A pixel with this many times a guess's weight has no use for one.
+MEASURED = 100  # A pixel with this many times the weight of a bound or a guess has no use for it.
 
 # Against the anchor's: that of its sound channels where another clips, if its hues do not twist.
 SOUND_CHANNEL_WEIGHT = 0.15

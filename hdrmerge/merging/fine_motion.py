@@ -44,7 +44,7 @@ def without_fine_motion(layer: Layer, anchor: Layer, scales: Floats, width: int)
 
 class _Anchor(NamedTuple):
     codes: Codes
-    trust: Floats  # empty if it is 1. Where its moment was given up, the anchor cannot object.
+    trust: Floats  # empty if it is 1 everywhere
     limits: tuple[float, ...]  # the codes of R, G and B above which it glares
 
 
@@ -56,16 +56,23 @@ def _distrust(anchor: _Anchor, second: Codes, scales: Floats, width: int, trust:
         own, other = first[y].reshape(-1), second[y].reshape(-1)
         x = _next_conflict(own, other, ours, theirs, 0)
         while x < trust.shape[1]:
-            if not (len(anchor.trust) and anchor.trust[y, x] < 1):
+            if _stands(anchor, y, x):
                 sign = np.float32(1 if ours[first[y, x, 1]] > theirs[second[y, x, 1]] else -1)
                 alone = _is_alone((first, ours), (second, theirs), (y, x), sign, width)
                 if not alone:
                     alone = _is_alone((second, theirs), (first, ours), (y, x), -sign, width)
-                if alone and not _glares(anchor, y, x):
-                    _clear_around(trust, y, x, anchor, False)
-                elif alone and _lies_elsewhere(first, second, scales, (y, x), SWAY * width):
-                    _clear_around(trust, y, x, anchor, True)
+                in_glare = _glares(anchor, y, x)
+                if alone and (
+                    not in_glare or _lies_elsewhere(first, second, scales, (y, x), width)
+                ):
+                    _clear_around(trust, y, x, anchor, in_glare)
             x = _next_conflict(own, other, ours, theirs, x + 1)
+
+
+@kernel
+def _stands(anchor: _Anchor, y: int, x: int) -> bool:
+    """Where the anchor's moment was given up, it cannot object to another frame."""
+    return len(anchor.trust) == 0 or bool(anchor.trust[y, x] >= 1)
 
 
 @kernel
@@ -77,13 +84,13 @@ def _glares(anchor: _Anchor, y: int, x: int) -> bool:
 
 @kernel
 def _lies_elsewhere(
-    first: Codes, second: Codes, scales: Floats, at: tuple[int, int], reach: int
+    first: Codes, second: Codes, scales: Floats, at: tuple[int, int], width: int
 ) -> bool:
     """Whether `first` has a dark thing that `second` lacks, in the same row or column.
 
     If it has none, nothing moved: a highlight's glare has merely swallowed a thin, dark thing.
     """
-    (y, x), ours, theirs = at, scales[0], scales[1]
+    (y, x), ours, theirs, reach = at, scales[0], scales[1], SWAY * width
     for column in range(max(x - reach, 0), min(x + reach + 1, first.shape[1])):
         if theirs[second[y, column, 1]] - ours[first[y, column, 1]] > 1:
             return True
@@ -110,8 +117,8 @@ def _clear_around(trust: Floats, y: int, x: int, anchor: _Anchor, even_glare: bo
         for column in range(max(x - reach + 1, 0), min(x + reach, trust.shape[1])):
             taken = min(reach - abs(row - y), FADE) * min(reach - abs(column - x), FADE)
             left = np.float32(FADE**2 - taken) / np.float32(FADE**2)
-            if left < trust[row, column] and (even_glare or not _glares(anchor, row, column)):
-                trust[row, column] = left
+            if _stands(anchor, row, column) and (even_glare or not _glares(anchor, row, column)):
+                trust[row, column] = min(trust[row, column], left)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""One resampling of a picture through a homography that is close to a shift.
+"""One resampling of a picture through a homography, quick where that is close to a shift.
 
 A row of the result is a straight line in the picture. So each column is interpolated where that
 line crosses it, and then the line along its length, as in Catmull and Smith's two-pass method. Over
@@ -7,6 +7,7 @@ a run of many pixels only the fraction of a position changes, so that both passe
 
 import math
 
+import cv2
 import numpy as np
 
 from hdrmerge.imaging.arrays import Codes, Floats, Matrix
@@ -14,6 +15,7 @@ from hdrmerge.runtime.kernels import kernel
 
 SHARPNESS = np.float32(0.75)  # 0.5 is Catmull-Rom's cubic; this is OpenCV's, and keeps more detail.
 STRAIGHT = 128  # pixels over which perspective is taken to be a plain change of scale
+MOST_TURN = 0.15  # in radians, or as a share of the scale. With more, two passes blur and fringe.
 
 
 def resample(picture: Codes, homography: Matrix, shape: tuple[int, int]) -> Codes:
@@ -21,6 +23,9 @@ def resample(picture: Codes, homography: Matrix, shape: tuple[int, int]) -> Code
 
     Past the edges of `picture`, each row goes on with the nearest pixel that it has.
     """
+    if np.abs(homography[:2, :2] / homography[2, 2] - np.eye(2)).max() > MOST_TURN:
+        flags, border = cv2.WARP_INVERSE_MAP | cv2.INTER_CUBIC, cv2.BORDER_REPLICATE
+        return cv2.warpPerspective(picture, homography, shape[::-1], None, flags, border)
     codes = np.empty((*shape, 3), picture.dtype)
     line = np.zeros(3 * (picture.shape[1] + 6), np.float32)
     rows = picture.reshape(len(picture), -1), codes.reshape(len(codes), -1)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-LEAST_MARGIN = 24
+LEAST_MARGIN = 24  # pixels
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +29,10 @@ class Architecture:
 
     @property
     def margin(self) -> int:
-        """The context that a tile gets. What lies further off hardly bears on a correction."""
+        """The pixels of context around a tile.
+
+        The outer half of the radius hardly bears on a correction. Tiles start at multiples of 4.
+        """
         return self.radius if self.head == "direct" else max(self.radius // 8 * 4, LEAST_MARGIN)
 
 

@@ -1,4 +1,4 @@
-"""`--method ahdrnet`: the network over a picture of any size, in tiles that leave no seam."""
+"""`--method ahdrnet`: the network over a picture of any size, in overlapping tiles."""
 
 import logging
 from dataclasses import replace

@@ -13,7 +13,9 @@ from hdrmerge.merging.tile import Tile
 TILE_SHAPE = 768, 1024  # An estimated 2 GB on a GPU, at the paper's size.
 CPU_TILE_SHAPE = 512, 512  # Smaller ones follow what moves more closely, and fit the cache better.
 CPU_WHOLE_PIXELS = 3_200_000  # Of a larger picture, a CPU takes only what moves.
-MUCH_MOTION = 0.005  # As a share of the picture.
+# As a share of the picture: for a camera that keeps to its curve, and for one that twists its
+# colours, some of whose still parts pass for motion.
+MUCH_MOTION = 0.005, 0.05
 FEATHER = 8  # Pixels over which the network's part fades,
 LEAST_FEATHER = 3  # and the least of that in proxy pixels.
 NEAR = 2  # frames. Further from the reference, noise and flare are often taken for motion.
@@ -37,7 +39,8 @@ def make_plan(stack: Stack, on_cpu: bool) -> Plan:
     strength = moving = _feathered(grow(moved, 2 * feather), feather)
     hand_held = any(frame.homography is not None for frame in stack.bracket.frames)
     affordable = not on_cpu or np.prod(stack.whole.shape) <= CPU_WHOLE_PIXELS
-    if hand_held and affordable and moved.mean() > MUCH_MOTION:
+    much = np.interp(stack.tables[0].twist, (0, 1), MUCH_MOTION)
+    if hand_held and affordable and moved.mean() > much:
         strength = np.ones_like(moving)
     if (kept := stack.motion.reference_trust) is not None:  # It knows only the reference's moment.
         strength = strength * _feathered(shave(kept == 1, feather), feather)

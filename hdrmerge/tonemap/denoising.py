@@ -27,7 +27,7 @@ _MOST_NOISE = 0.03  # tone; more than this is the scene's own colour
 _LEAST_NOISE = 0.004  # tone; what --denoise 1 assumes of the cleanest picture
 # A hot pixel outshines all the ring around it by this tone, and by more where that is not plain.
 _SPECK = np.float32(0.035)
-_REACH = 2  # The ring lies this many pixels away.
+_REACH = 2  # The ring lies this many pixels away. The kernels spell its offsets out.
 
 _RED, _GREEN, _BLUE = np.float32(0.299), np.float32(0.587), np.float32(0.114)  # JPEG's luma
 _ZERO, _HALF, _ONE = np.float32(0), np.float32(0.5), np.float32(1)  # Kernels stay in float32.
@@ -78,6 +78,7 @@ class _Row(NamedTuple):
     column_luma: Floats  # the mean of three rows
     lift: Floats  # the luma above the quiet one
     hot: Floats  # from 0 to 1
+    apart: Floats  # the squared difference from the quiet colour
     removed: Floats  # the share of the colour's difference from the quiet one
     grain: Floats  # the luma to remove
     ring: Codes  # 3 x width: the brightest values at a distance of `_REACH`
@@ -85,8 +86,9 @@ class _Row(NamedTuple):
     @classmethod
     def empty(cls, width: int) -> "_Row":
         rgb, ring = np.empty((3, width), np.float32), np.empty((3, width), np.uint16)
-        quiet, column, lift, hot, removed, grain = np.empty((6, width + 2 * _REACH), np.float32)
-        return cls(rgb, quiet, column, lift, hot, removed, grain, ring)
+        lines = np.empty((7, width + 2 * _REACH), np.float32)
+        quiet_luma, column_luma, lift, hot, apart, removed, grain = lines
+        return cls(rgb, quiet_luma, column_luma, lift, hot, apart, removed, grain, ring)
 
 
 def _block_medians(plane: Codes) -> Codes:
@@ -204,14 +206,14 @@ def _find_noise(quiet: Lines, settings: Floats, row: _Row) -> None:
             rgb[2, x] - np.float32(quiet[2][x]) - lift,
         )
         # Where the brightness differs too, the colour belongs to a thing and not to noise.
-        row.removed[x] = _HALF * (red * red + blue * blue + (lift - grain) * (lift - grain))
+        row.apart[x] = _HALF * (red * red + blue * blue + (lift - grain) * (lift - grain))
         row.grain[x], row.lift[x] = grain, lift
     for x in range(width):
         shadow = _share((bright - row.quiet_luma[x]) / (bright - dark))
         deep = _share(np.float32(2.5) - row.quiet_luma[x] * (np.float32(1.5) / (_DEEP * _TOP)))
         noise, grain = light_noise + deep * (deep_noise - light_noise), row.grain[x]
         removed = shadow * _share_of_noise(
-            row.removed[x], max(_COLOUR_NOISE * noise, deep * deep_colour)
+            row.apart[x], max(_COLOUR_NOISE * noise, deep * deep_colour)
         )
         grain *= shadow * (_ONE - row.hot[x]) * _share_of_noise(grain * grain, grain_factor * noise)
         row.removed[x], row.grain[x] = removed, grain - removed * row.lift[x]

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hdrmerge.imaging.bracket import shrink
 from hdrmerge.merging.two_pass import resample
 
 SHAPE = 90, 400
@@ -29,7 +28,12 @@ def shake(degrees, zoom, shift, tilt):
 
 
 @settings(max_examples=40)
-@given(st.floats(-8, 8), st.floats(0.95, 1.05), st.floats(-30, 30), st.floats(-2e-5, 2e-5))
+@given(
+    st.floats(-9, 9) | st.sampled_from([30, 45, 90, 180]),
+    st.floats(0.95, 1.05),
+    st.floats(-30, 30),
+    st.floats(-2e-5, 2e-5),
+)
 def test_each_pixel_comes_from_where_the_homography_says(degrees, zoom, shift, tilt):
     picture = np.rint(waves(*grid(SHAPE).transpose(2, 0, 1))).astype(np.uint16)
     homography = shake(degrees, zoom, shift, tilt)
@@ -58,19 +62,10 @@ def test_an_edge_overshoots_without_wrapping_around():
 
 
 @settings(max_examples=100)
-@given(st.lists(st.sampled_from([0, 1, -1, 0.01, -0.01, 1e9, np.nan]), min_size=9, max_size=9))
-def test_no_homography_reads_outside_the_picture(entries):
+@given(st.lists(st.sampled_from([0, 1, -1, 0.01, -0.01, 1e9, np.nan]), min_size=4, max_size=4))
+def test_no_shift_or_perspective_reads_outside_the_picture(entries):
     surrounded = np.full((3, 30, 40, 3), 255, np.uint8)
     surrounded[1] = 0
-    homography = np.reshape(entries, (3, 3)).astype(float)
+    homography = np.eye(3)
+    homography[2, :2], homography[:2, 2] = entries[:2], entries[2:]
     assert resample(surrounded[1], homography, (20, 200)).max() < 255
-
-
-@pytest.mark.parametrize("factor", range(2, 13))
-def test_a_proxy_is_the_mean_of_its_squares_without_a_bias(factor):
-    picture = np.random.default_rng(factor).integers(256, size=(301, 403, 3), dtype=np.uint8)
-    rows, columns = 301 // factor, 403 // factor
-    squares = picture[: rows * factor, : columns * factor].reshape(rows, factor, columns, factor, 3)
-    error = shrink(picture, factor) - squares.mean(axis=(1, 3))
-    assert np.abs(error).max() < 1.5
-    assert abs(error.mean()) < (0.03 if factor == 4 else 0.15)

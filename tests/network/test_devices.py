@@ -197,7 +197,7 @@ def test_training_on_mps_moves_the_weights_as_on_the_cpu(gpu):
     batch = Batch(*inputs_of(shot), torch.from_numpy(shot.truth).permute(2, 0, 1)[None])
     for device in (CPU, MPS):
         model = devices.place(random_network(tiny()), device)
-        optimiser = Optimiser(model, trained=False)
+        optimiser = Optimiser(model, trained=False, pixels=1024)
         objective.loss(model, batch).backward()
         optimiser.step(100, 0)
         states.append(model.merge.weight.detach() - random_network(tiny()).merge.weight.detach())

@@ -176,6 +176,30 @@ def test_any_count_of_frames_any_steps_and_any_reference(stops, reference):
     assert not np.allclose(result, shot.merge(reference=reference))
 
 
+@pytest.mark.parametrize("reference", [0, 2])
+def test_the_correction_does_not_depend_on_which_frame_sets_the_scale(reference):
+    bracket = replace(
+        bracket_of(make_bracket(size=(96, 128), moving=True)), reference_index=reference
+    )
+    stops = bracket.reference.stops
+    frames = tuple(replace(frame, stops=frame.stops - stops) for frame in bracket.frames)
+    network = LoadedNetwork(load("compact"), CPU)
+    as_merged, as_trained = (
+        render(Stack.deghosted(each, Response.of(srgb), keep_moment=True), network)
+        for each in (bracket, replace(bracket, frames=frames))
+    )
+    assert np.percentile(stops_off(as_merged * 2**stops, as_trained), 99) < 0.01
+
+
+@shipped
+def test_the_shipped_weights_show_no_seam_between_tiles(weights, monkeypatch):
+    stack = stack_of(make_bracket(size=(64, 200), moving=True, shake=2))
+    network = LoadedNetwork(load(weights), CPU)
+    whole = render(stack, network)
+    monkeypatch.setattr(plan, "CPU_TILE_SHAPE", (64, 100))
+    assert stops_off(render(stack, network), whole)[:, 96:104].mean() < 0.002
+
+
 @shipped
 def test_twenty_stops_are_never_clamped(weights):
     stops = range(-10, 11, 2)

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,8 +13,8 @@ from scenes import make_bracket, room
 
 from hdrmerge.network import weights
 from hdrmerge.network.architecture import ARCHITECTURES
-from hdrmerge.network.training import objective
-from hdrmerge.network.training.optimiser import WARM_UP_STEPS, Optimiser
+from hdrmerge.network.training import loop, objective
+from hdrmerge.network.training.optimiser import FURTHER_PIXELS, WARM_UP_STEPS, Optimiser
 from hdrmerge.network.training.pool import Batch, Pool
 from hdrmerge.network.training.recipe import Recipe
 from hdrmerge.network.training.run import Run
@@ -87,6 +88,30 @@ def test_a_seed_repeats_a_run_on_hdr_images(train):
     assert not torch.equal(states[0], states[2])
 
 
+def test_slow_validations_do_not_crowd_out_the_steps(train, monkeypatch):
+    clock, scores = [0], objective.scores
+
+    def slow_scores(*arguments):
+        clock[0] += 100
+        return scores(*arguments)
+
+    monkeypatch.setattr(loop, "SAVE_SECONDS", -1)
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(objective, "scores", slow_scores)
+    assert re.findall(r"Step (\d+),", train("scenes", "--steps", 5).stderr) == ["1", "5"]
+
+
+def test_trained_weights_move_less_in_smaller_steps():
+    batch, moves = batch_of(make_bracket(size=(32, 32))), []
+    for pixels in (FURTHER_PIXELS, FURTHER_PIXELS // 16):
+        model = random_network(tiny()).to(memory_format=torch.channels_last)
+        before = model.merge.weight.clone()
+        objective.loss(model, batch).backward()
+        Optimiser(model, trained=True, pixels=pixels).step(WARM_UP_STEPS, 0)
+        moves.append((model.merge.weight - before).norm().item())
+    assert moves[0] / moves[1] == pytest.approx(4, rel=0.02)
+
+
 def test_the_same_command_resumes_after_ctrl_c(train, ctrl_c, tmp_path):
     ctrl_c(3)
     assert train("scenes", "--steps", 5).exit_code == 130
@@ -128,7 +153,10 @@ def test_a_checkpoint_is_under_16_mb_and_goes_on_as_the_run_would_have(tmp_path,
 @pytest.mark.parametrize("head", ["direct", "correction"])
 def test_training_moves_every_layer_and_lowers_the_loss(head):
     model = random_network(tiny(head=head)).to(memory_format=torch.channels_last)
-    optimiser, batch = Optimiser(model, trained=False), batch_of(make_bracket(size=(32, 32)))
+    optimiser, batch = (
+        Optimiser(model, trained=False, pixels=1024),
+        batch_of(make_bracket(size=(32, 32))),
+    )
     before, losses = [parameter.clone() for parameter in model.parameters()], []
     for step in range(WARM_UP_STEPS, WARM_UP_STEPS + 20):
         losses.append(objective.loss(model, batch))

@@ -1,6 +1,7 @@
 """The training loop: one code path for the CPU and for GPUs."""
 
 import logging
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -22,9 +23,9 @@ from hdrmerge.write import atomic
 
 log = logging.getLogger("hdrmerge")
 
-REPORT_SECONDS = 60  # Between validations, each with a checkpoint.
+SAVE_SECONDS = 60  # Between checkpoints. Each has a validation,
+VALIDATION_SHARE = 0.1  # unless those would take more of the time than this.
 REUSE = 8  # A crop is drawn at most about this often; if the workers lag, training waits.
-CPU_SIZES, GPU_SIZES = (8, 64), (16, 160)  # Crops in a batch, and their side.
 VALIDATION_SCENES = 24
 
 
@@ -34,8 +35,7 @@ def train(folders: tuple[Path, ...], output: Path, recipe: Recipe, overwrite: bo
     device = choose_device(recipe.device)
     material, held_out = Material.load(folders).split()
     run = Run(recipe, output.with_name(f"{output.name}.checkpoint"), device)
-    count, side = CPU_SIZES if device.type == "cpu" else GPU_SIZES
-    count, side = recipe.batch or count, recipe.crop or side
+    count, side = recipe.crops(device.type)
     log.info("Training on %s, from step %d.", describe(device), run.steps)
     scenes = min(VALIDATION_SCENES, recipe.steps or VALIDATION_SCENES)  # A trial run starts sooner.
     validation = _validation_scenes(held_out, side, scenes, device)
@@ -61,15 +61,17 @@ def _learn(
     validation: list[Batch],
     loss: Callable[[AHDRNet, Batch], Tensor],
 ) -> None:
-    reported = run.seconds
+    saved, report_due = run.seconds, 0.0
     for percent in track(range(1, 101), "Training", 100):
         while run.progress < percent / 100:
             loss(run.model, next(batches)).backward()
             run.step()
-            if run.seconds > reported + REPORT_SECONDS:
-                _report(run, validation)
+            if run.seconds > saved + SAVE_SECONDS:
                 run.save_checkpoint()
-                reported = run.seconds
+                saved = run.seconds
+                if (started := time.monotonic()) >= report_due:
+                    _report(run, validation)
+                    report_due = started + (time.monotonic() - started) / VALIDATION_SHARE
 
 
 def _batches(supply: Supply, pool: Pool, count: int, repeatable: bool) -> Iterator[Batch]:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+CPU_SIZES, GPU_SIZES = (8, 64), (16, 160)  # Crops in a batch, and their side.
+
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
@@ -16,6 +18,11 @@ class Recipe:
     workers: int | None = None
     seed: int = 0
     device: str = "auto"
+
+    def crops(self, device_type: str) -> tuple[int, int]:
+        """Return how many crops a step takes, and their side."""
+        count, side = CPU_SIZES if device_type == "cpu" else GPU_SIZES
+        return self.batch or count, self.crop or side
 
     def progress(self, steps: int, seconds: float) -> float:
         """Return the share of the run that is done; the nearer bound counts."""

@@ -33,7 +33,8 @@ class Run:
         else:
             model = AHDRNet(ARCHITECTURES[recipe.size])
         self.model = place(model, device)
-        self.optimiser = Optimiser(self.model, trained=bool(recipe.start_from))
+        count, side = recipe.crops(device.type)
+        self.optimiser = Optimiser(self.model, bool(recipe.start_from), count * side**2)
         self.optimiser.restore(state)
         self.steps = int(notes.get("steps", 0))
         self.seconds = float(notes.get("seconds", 0))
