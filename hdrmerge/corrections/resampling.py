@@ -11,7 +11,7 @@ import numpy as np
 from hdrmerge.corrections.steps import Points, Shape, Step, Window, grid, trace, zoom
 from hdrmerge.imaging.arrays import Floats, Matrix
 from hdrmerge.imaging.bracket import shrink
-from hdrmerge.runtime.kernels import kernel
+from hdrmerge.runtime.kernels import inlined, kernel
 from hdrmerge.runtime.parallel import spans, thread_map
 
 _NODES = 256  # Steps are traced at this many points along the picture, and interpolated between.
@@ -204,14 +204,14 @@ def _sharpen(soft: Floats, places: Floats, sharp: Floats) -> None:
             )
 
 
-@kernel
+@inlined
 def _blur(place: np.float32) -> np.float32:
     """Interpolation at a fraction f leaks f (1 - f) / 2 of each difference to the neighbour."""
     fraction = place - np.floor(place)
     return _SHARPNESS * (fraction - fraction * fraction)
 
 
-@kernel
+@inlined
 def _returned(
     beyond: np.float32, neighbour: np.float32, value: np.float32, behind: np.float32, by: np.float32
 ) -> np.float32:

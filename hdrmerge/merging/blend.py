@@ -8,7 +8,7 @@ import numpy as np
 from hdrmerge.imaging.arrays import Codes, Floats, Indices
 from hdrmerge.merging.clipped import RUN, ClippedPixels
 from hdrmerge.merging.tables import FrameTables
-from hdrmerge.runtime.kernels import kernel
+from hdrmerge.runtime.kernels import inlined, kernel
 
 # Some pixels of a clipped area lie just below clipping: JPEG rings, and cameras roll highlights
 # off. Where a darker frame finds more than this many ceilings, they are overruled, by this factor
@@ -127,7 +127,7 @@ def _add(sums: Floats, slots: Indices, bounds: Floats, frame: _Frame, seen: Floa
             _accumulate(own, seen, shares, frame.most)
 
 
-@kernel
+@inlined
 def _has_weight(frame: _Frame, top: Codes, shares: Floats) -> bool:
     found = False
     for i in range(len(top)):
@@ -135,7 +135,7 @@ def _has_weight(frame: _Frame, top: Codes, shares: Floats) -> bool:
     return found
 
 
-@kernel
+@inlined
 def _look_up(frame: _Frame, codes: Codes, top: Codes, seen: Floats) -> None:
     """Fill `seen` with R, G, B and their weight. This is the one loop that does not vectorise."""
     radiance, weights = frame.radiance, frame.weight
@@ -145,7 +145,7 @@ def _look_up(frame: _Frame, codes: Codes, top: Codes, seen: Floats) -> None:
         seen[0, i], seen[1, i], seen[2, i], seen[3, i] = own
 
 
-@kernel
+@inlined
 def _accumulate(sums: Sums, seen: Floats, shares: Floats, most: np.float32) -> None:
     red, green, blue, total = sums
     for i in range(len(total)):
@@ -159,7 +159,7 @@ def _accumulate(sums: Sums, seen: Floats, shares: Floats, most: np.float32) -> N
         total[i] += weight
 
 
-@kernel
+@inlined
 def _overrule(sums: Sums, seen: Floats, shares: Floats, bounds: Floats) -> None:
     """Lessen the frames so far where they stay near their ceiling, and this one finds far more."""
     red, green, blue, total = sums
@@ -174,13 +174,13 @@ def _overrule(sums: Sums, seen: Floats, shares: Floats, bounds: Floats) -> None:
         total[i] *= kept
 
 
-@kernel
+@inlined
 def _is_higher_bound(frame: _Frame, top: int, share: np.float32, ceiling: np.float32) -> bool:
     clips = np.int32(top) > frame.last_sound_code
     return bool(clips & (share > LEAST_TRUST) & (ceiling < frame.ceiling))
 
 
-@kernel
+@inlined
 def _raises_bounds(frame: _Frame, top: Codes, shares: Floats, bounds: Floats) -> bool:
     found = False
     for i in range(len(top)):
@@ -188,7 +188,7 @@ def _raises_bounds(frame: _Frame, top: Codes, shares: Floats, bounds: Floats) ->
     return found
 
 
-@kernel
+@inlined
 def _raise_bounds(frame: _Frame, top: Codes, shares: Floats, seen: Floats, bounds: Floats) -> None:
     for c in range(4):  # The ceiling comes last, since it is the test.
         for i in range(len(top)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from hdrmerge.imaging.arrays import Codes, Floats, Indices
 from hdrmerge.merging.tables import FrameTables
-from hdrmerge.runtime.kernels import kernel
+from hdrmerge.runtime.kernels import inlined, kernel
 
 # Weights against that of the darkest frame's brightest sound code.
 BOUND_WEIGHT = 1e-5  # A lower bound counts only if nothing else does.
@@ -125,22 +125,19 @@ def _settle(
             _mix(more, bounds[slot, 3], seen, camera, result[3 * start :][: 3 * count])
 
 
-@kernel
+@inlined
 def _look_up(anchor: _Anchor, start: int, count: int, seen: Floats) -> None:
     """Fill `seen` with the anchor's R, G, B, and how far it is trusted and clipped."""
     codes, top, radiance = anchor.codes[3 * start :], anchor.top[start:], anchor.radiance
     shares = anchor.trust[start % len(anchor.trust) :]
     for i in range(count):
         r, g, b = codes[3 * i], codes[3 * i + 1], codes[3 * i + 2]
-        seen[0, i], seen[1, i], seen[2, i] = (
-            radiance[3 * r],
-            radiance[3 * g + 1],
-            radiance[3 * b + 2],
-        )
+        own = radiance[3 * r], radiance[3 * g + 1], radiance[3 * b + 2]
+        seen[0, i], seen[1, i], seen[2, i] = own
         seen[3, i] = anchor.clipping[top[i]] * shares[i]
 
 
-@kernel
+@inlined
 def _add_estimates(
     sums: Floats,
     count: int,
@@ -179,7 +176,7 @@ def _add_estimates(
         sums[3, i] += weight
 
 
-@kernel
+@inlined
 def _mix(sums: Floats, ceilings: Floats, seen: Floats, camera: _Camera, result: Floats) -> None:
     """Fill `result` with the mean of a run's `sums` and the anchor's sound channels."""
     tops, zero = camera.anchor_ceilings, np.float32(0)
@@ -195,13 +192,13 @@ def _mix(sums: Floats, ceilings: Floats, seen: Floats, camera: _Camera, result: 
         result[3 * i + 2] = _pulled(b, seen[2, i], tops[2], pull)
 
 
-@kernel
+@inlined
 def _pulled(mean: np.float32, seen: np.float32, ceiling: np.float32, by: np.float32) -> np.float32:
     """Move a channel that clips in the anchor towards the least that it can be."""
     return mean + (by if seen >= ceiling else np.float32(0)) * (LEAST_IF_CLIPPED * ceiling - mean)
 
 
-@kernel
+@inlined
 def _with_sound(
     total: np.float32,
     measured: np.float32,
@@ -216,7 +213,7 @@ def _with_sound(
     return (total + weight * seen) / max(measured + weight, np.float32(1e-36))
 
 
-@kernel
+@inlined
 def _guess(bound: Colour, ceiling: np.float32, guess: Colour, camera: _Camera) -> Colour:
     """Raise the clipped channels of a hidden highlight to the guess, or at least to neutral."""
     white, shares = camera.white, camera.ceiling_shares
@@ -228,12 +225,12 @@ def _guess(bound: Colour, ceiling: np.float32, guess: Colour, camera: _Camera) -
     )
 
 
-@kernel
+@inlined
 def _raised(value: np.float32, ceiling: np.float32, to: np.float32) -> np.float32:
     return value + _clipping(value / ceiling) * (to - value)
 
 
-@kernel
+@inlined
 def _glow(bound: Colour, ceiling: np.float32, own: Colour, camera: _Camera) -> Colour:
     """Return a clipped colour with the hue of `own`, turning white as its last channel fills.
 
@@ -275,7 +272,7 @@ def _glow(bound: Colour, ceiling: np.float32, own: Colour, camera: _Camera) -> C
     )
 
 
-@kernel
+@inlined
 def _strength(bound: np.float32, share_of_ceiling: np.float32, own: np.float32) -> np.float32:
     """A channel says how strong the light is, until it clips."""
     clipping = _clipping(share_of_ceiling)
@@ -284,12 +281,12 @@ def _strength(bound: np.float32, share_of_ceiling: np.float32, own: np.float32) 
     )
 
 
-@kernel
+@inlined
 def _clipping(share_of_ceiling: np.float32) -> np.float32:
     """Return 0 for a sound channel, rising to 1 for a clipped one."""
     return _share(share_of_ceiling - LEAST_IF_CLIPPED, np.float32(0.12))
 
 
-@kernel
+@inlined
 def _share(part: np.float32, whole: np.float32) -> np.float32:
     return min(max(part / whole, np.float32(0)), np.float32(1))

@@ -7,7 +7,7 @@ import numpy as np
 from hdrmerge.imaging.arrays import Codes, Floats
 from hdrmerge.merging.blend import Layer
 from hdrmerge.merging.tables import FrameTables
-from hdrmerge.runtime.kernels import kernel
+from hdrmerge.runtime.kernels import inlined, kernel
 
 NOISE = 4  # deviations by which two frames may differ,
 CONTRAST = 0.25, 0.5  # plus this share of the light: for a camera without a twist, and with one
@@ -69,20 +69,20 @@ def _distrust(anchor: _Anchor, second: Codes, scales: Floats, width: int, trust:
             x = _next_conflict(own, other, ours, theirs, x + 1)
 
 
-@kernel
+@inlined
 def _stands(anchor: _Anchor, y: int, x: int) -> bool:
     """Where the anchor's moment was given up, it cannot object to another frame."""
     return len(anchor.trust) == 0 or bool(anchor.trust[y, x] >= 1)
 
 
-@kernel
+@inlined
 def _glares(anchor: _Anchor, y: int, x: int) -> bool:
     """Whether the anchor is so near clipping that it cannot stand in for a darker frame."""
     pixel, limits = anchor.codes[y, x], anchor.limits
     return bool(pixel[0] > limits[0] or pixel[1] > limits[1] or pixel[2] > limits[2])
 
 
-@kernel
+@inlined
 def _lies_elsewhere(
     first: Codes, second: Codes, scales: Floats, at: tuple[int, int], width: int
 ) -> bool:
@@ -100,7 +100,7 @@ def _lies_elsewhere(
     return False
 
 
-@kernel
+@inlined
 def _next_conflict(own: Codes, other: Codes, ours: Floats, theirs: Floats, x: int) -> int:
     """Return the first pixel from `x` on where two rows of RGB, RGB, ... differ, or their width."""
     i, end = np.uintp(3 * x + 1), np.uintp(len(own))
@@ -109,7 +109,7 @@ def _next_conflict(own: Codes, other: Codes, ours: Floats, theirs: Floats, x: in
     return int(np.intp(i)) // 3
 
 
-@kernel
+@inlined
 def _clear_around(trust: Floats, y: int, x: int, anchor: _Anchor, even_glare: bool) -> None:
     """Take all trust within `SPREAD` of a pixel, and less and less over `FADE` pixels more."""
     reach = SPREAD + FADE
@@ -121,7 +121,7 @@ def _clear_around(trust: Floats, y: int, x: int, anchor: _Anchor, even_glare: bo
                 trust[row, column] = min(trust[row, column], left)
 
 
-@kernel
+@inlined
 def _is_alone(
     frame: tuple[Codes, Floats],
     other: tuple[Codes, Floats],

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from hdrmerge.imaging.arrays import Codes, Floats, Matrix
-from hdrmerge.runtime.kernels import kernel
+from hdrmerge.runtime.kernels import inlined, kernel
 
 SHARPNESS = np.float32(0.75)  # 0.5 is Catmull-Rom's cubic; this is OpenCV's, and keeps more detail.
 STRAIGHT = 128  # pixels over which perspective is taken to be a plain change of scale
@@ -48,7 +48,7 @@ def _resample(picture: Codes, codes: Codes, h: Matrix, line: Floats, top_code: n
         _follow(line, h, y, codes[y], top_code)
 
 
-@kernel
+@inlined
 def _cross(picture: Codes, x: int, stop: int, v: float, slope: float, line: Floats) -> None:
     """Fill `line` with the columns from `x` to `stop`, where a line from (x, v) crosses them."""
     bottom = len(picture) - 1
@@ -65,7 +65,7 @@ def _cross(picture: Codes, x: int, stop: int, v: float, slope: float, line: Floa
         x, v = x + count, v + count * slope
 
 
-@kernel
+@inlined
 def _follow(line: Floats, h: Matrix, y: int, codes: Codes, top_code: np.float32) -> None:
     """Fill row `y` of the result from its `line`."""
     x, width, columns = 0, len(codes) // 3, len(line) // 3 - 6
@@ -86,14 +86,14 @@ def _follow(line: Floats, h: Matrix, y: int, codes: Codes, top_code: np.float32)
         x += count
 
 
-@kernel
+@inlined
 def _run(fraction: float, step: float, most: int) -> int:
     """Return for how many pixels `fraction` stays between 0 and 1."""
     room = 1 - fraction if step > 0 else fraction
     return max(int(room / abs(step)), 0) + 1 if room < abs(step) * most else most
 
 
-@kernel
+@inlined
 def _between(values: tuple[float, float, float, float], f: np.float32) -> np.float32:
     """Interpolate between the middle two, and undo the blur: f (1 - f) / 2 of the curvature."""
     a, b = np.float32(values[0]), np.float32(values[1])
@@ -102,7 +102,7 @@ def _between(values: tuple[float, float, float, float], f: np.float32) -> np.flo
     return b + f * (c - b + bend - f * bend)
 
 
-@kernel
+@inlined
 def _project(h: Matrix, x: float, y: float) -> tuple[float, float]:
     w = h[2, 0] * x + h[2, 1] * y + h[2, 2]
     return (h[0, 0] * x + h[0, 1] * y + h[0, 2]) / w, (h[1, 0] * x + h[1, 1] * y + h[1, 2]) / w

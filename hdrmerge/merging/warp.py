@@ -10,7 +10,7 @@ from hdrmerge.merging.cells import CELL
 from hdrmerge.merging.fields import Fields
 from hdrmerge.merging.tile import Tile
 from hdrmerge.merging.two_pass import resample
-from hdrmerge.runtime.kernels import kernel
+from hdrmerge.runtime.kernels import inlined, kernel
 
 SAME_SURFACE = 1.5  # Displacements closer than this, in proxy pixels, are interpolated.
 
@@ -97,7 +97,7 @@ def _locate(
     return count
 
 
-@kernel
+@inlined
 def _interpolate(d: Floats, u: float, v: float, own: Floats) -> tuple[float, float]:
     """Interpolate d at cell (u, v), but not across the outline of a moving thing."""
     dx, dy = float(own[0]), float(own[1])

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,6 +34,11 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, **_FLAGS)(function))
     except RuntimeError:  # numba found no folder that it can write to.
         return cast(Function, numba.njit(**_FLAGS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Let kernels call `function`. It gets no entry for Python and no cache, which take time."""
+    return cast(Function, register_jitable(**_FLAGS)(function))
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from hdrmerge.imaging.arrays import Codes, Floats, Planes
 from hdrmerge.imaging.statistics import median
 from hdrmerge.imaging.strips import strips
-from hdrmerge.runtime.kernels import kernel
+from hdrmerge.runtime.kernels import inlined, kernel
 from hdrmerge.runtime.parallel import thread_map
 
 _BLOCK = 4  # Colour noise comes in blotches, so the quiet colour is a median of blocks this wide.
@@ -148,7 +148,7 @@ def _denoise(
                 line[x] = np.int32(min(max(value, _ZERO), _TOP) + _HALF)
 
 
-@kernel
+@inlined
 def _look_around(padded: Planes, y: int, row: _Row) -> None:
     """Fill the row's `ring` and `column_luma`."""
     for c in range(3):
@@ -169,7 +169,7 @@ def _look_around(padded: Planes, y: int, row: _Row) -> None:
         row.column_luma[x] = total / np.float32(3)
 
 
-@kernel
+@inlined
 def _mend_hot_pixels(padded: Planes, y: int, quiet: Lines, settings: Floats, row: _Row) -> None:
     """Fill the row's `rgb`, `quiet_luma` and `hot`."""
     dark, bright, _, _, _, _, stars = settings
@@ -190,7 +190,7 @@ def _mend_hot_pixels(padded: Planes, y: int, quiet: Lines, settings: Floats, row
             values[x] = value + row.hot[x] * (np.float32(aim[x]) - value)
 
 
-@kernel
+@inlined
 def _find_noise(quiet: Lines, settings: Floats, row: _Row) -> None:
     """Fill the row's `removed` and `grain`."""
     dark, bright, deep_noise, light_noise, deep_colour, grain_factor, _ = settings
@@ -219,17 +219,17 @@ def _find_noise(quiet: Lines, settings: Floats, row: _Row) -> None:
         row.removed[x], row.grain[x] = removed, grain - removed * row.lift[x]
 
 
-@kernel
+@inlined
 def _share(value: np.float32) -> np.float32:
     return min(max(value, _ZERO), _ONE)
 
 
-@kernel
+@inlined
 def _luma(r: np.float32, g: np.float32, b: np.float32) -> np.float32:
     return _RED * np.float32(r) + _GREEN * np.float32(g) + _BLUE * np.float32(b)
 
 
-@kernel
+@inlined
 def _share_of_noise(squared: np.float32, limit: np.float32) -> np.float32:
     """Return nearly 1 for a difference, given `squared`, below `limit`, and nearly 0 above it."""
     ratio = squared / (limit * limit + np.float32(1e-3))

@@ -13,7 +13,7 @@ import numpy as np
 from hdrmerge.imaging.arrays import Codes, Floats, Indices, Planes
 from hdrmerge.imaging.spaces import into_gamut
 from hdrmerge.imaging.strips import strips
-from hdrmerge.runtime.kernels import kernel
+from hdrmerge.runtime.kernels import inlined, kernel
 from hdrmerge.runtime.parallel import thread_map
 
 LEVEL_STEP = 0.5  # stops between the levels at which tones are tabulated
@@ -151,7 +151,7 @@ def _split(channels: Floats, rgb: Floats, levels: Floats) -> None:
         levels[x] = _log2(levels[x])
 
 
-@kernel
+@inlined
 def _look_up(table: _Table, y: int, row: _Row) -> None:
     """Fill the row's tones with the table's value at each pixel's place and level."""
     (grid, down, across, first), tones, section = table, row.tones, row.section
@@ -172,7 +172,7 @@ def _look_up(table: _Table, y: int, row: _Row) -> None:
         tones[x] = low + tones[x] * (high - low)
 
 
-@kernel
+@inlined
 def _remove_cast(
     rgb: Floats, indoors: Floats, red: np.float32, green: np.float32, blue: np.float32
 ) -> None:
@@ -187,7 +187,7 @@ def _remove_cast(
         rgb[2, x] = b * (_ONE + share * (blue - _ONE))
 
 
-@kernel
+@inlined
 def _take_ratios(rgb: Floats, tones: Floats, richness: np.float32) -> None:
     """Turn light into each channel's tone, as a share of the pixel's."""
     for x in range(len(tones)):
@@ -198,7 +198,7 @@ def _take_ratios(rgb: Floats, tones: Floats, richness: np.float32) -> None:
         rgb[0, x], rgb[1, x], rgb[2, x] = r, g, b
 
 
-@kernel
+@inlined
 def _saturate(row: _Row, saturation: np.float32, whitening: np.float32) -> None:
     """Turn ratios into the channels' tones."""
     rgb, tones = row.rgb, row.tones
@@ -216,7 +216,7 @@ def _saturate(row: _Row, saturation: np.float32, whitening: np.float32) -> None:
         rgb[2, x] = tone * max(grey + kept * (b - grey), _ZERO)
 
 
-@kernel
+@inlined
 def _dim(rgb: Floats) -> None:
     """A strong colour is first dimmed as a whole, and so stays strong."""
     for x in range(rgb.shape[1]):
@@ -226,7 +226,7 @@ def _dim(rgb: Floats) -> None:
         rgb[0, x], rgb[1, x], rgb[2, x] = r * dimming, g * dimming, b * dimming
 
 
-@kernel
+@inlined
 def _roll_off(rgb: Floats, reds: Codes, greens: Codes, blues: Codes) -> None:
     for x in range(len(reds)):
         r, g, b = rgb[0, x], rgb[1, x], rgb[2, x]
@@ -238,19 +238,19 @@ def _roll_off(rgb: Floats, reds: Codes, greens: Codes, blues: Codes) -> None:
         blues[x] = _code(blue + _HUE_HELD * (bottom + slope * (b - low) - blue))
 
 
-@kernel
+@inlined
 def _code(tone: np.float32) -> np.int32:
     return np.int32(tone * _TOP + _HALF)
 
 
-@kernel
+@inlined
 def _brightness(r: np.float32, g: np.float32, b: np.float32) -> np.float32:
     """Mix the top channel into luminance, so that a deep blue or a red lamp counts as bright."""
     luminance = _RED * r + _GREEN * g + _BLUE * b
     return max(luminance + np.float32(0.25) * (max(r, g, b) - luminance), np.float32(2.0**BLACK))
 
 
-@kernel
+@inlined
 def _log2(value: np.float32) -> np.float32:
     """Within 1e-5 of a stop, by the series of artanh. numba's own takes one value at a time."""
     bits = np.float32(value).view(np.int32)
@@ -261,33 +261,33 @@ def _log2(value: np.float32) -> np.float32:
     return np.float32(np.int32(stops)) + np.float32(2 / math.log(2)) * series
 
 
-@kernel
+@inlined
 def _ramp(value: np.float32, start: np.float32, end: np.float32) -> np.float32:
     """Return 0 as far as `start`, and 1 from `end` on."""
     return min(max((value - start) / (end - start), _ZERO), _ONE)
 
 
-@kernel
+@inlined
 def _ratio(linear: np.float32, richness: np.float32) -> np.float32:
     root = np.sqrt(linear)
     return root + richness * (linear - root)
 
 
-@kernel
+@inlined
 def _yellowing(r: np.float32, g: np.float32, b: np.float32, tone: np.float32) -> np.float32:
     """Return the green to add to a warm colour. Red, magenta and cool colours get none."""
     orange = min(max(np.float32(4) * (g - b) / max(r - b, np.float32(1e-6)), _ZERO), _ONE)
     return _YELLOWING * orange * max(r - g, _ZERO) * min(max(tone * r - _YELLOW_FROM, _ZERO), _ONE)
 
 
-@kernel
+@inlined
 def _with_toe(tone: np.float32) -> np.float32:
     """Bend the line into a parabola that meets black, level, at minus `_TOE`."""
     short = min(max(_TOE - tone, _ZERO), _TOE + _TOE)
     return max(tone, -_TOE) + short * short / (np.float32(4) * _TOE)
 
 
-@kernel
+@inlined
 def _with_shoulder(tone: np.float32) -> np.float32:
     excess = max(tone - _KNEE, _ZERO)
     return min(min(tone, _KNEE) + excess / np.sqrt(_ONE + _ROLL_OFF * excess * excess), _ONE)

@@ -9,7 +9,7 @@ from hdrmerge.imaging.colour import LUMENS_PER_WATT, RADIANCE, Primaries
 from hdrmerge.imaging.spaces import convert, into_gamut
 from hdrmerge.imaging.strips import stream_strips
 from hdrmerge.imaging.tags import SOFTWARE
-from hdrmerge.runtime.kernels import kernel
+from hdrmerge.runtime.kernels import inlined, kernel
 from hdrmerge.write.metadata import Metadata
 
 _LONGEST_LINE = 126  # bytes; OpenCV cannot read past a line of 127
@@ -119,7 +119,7 @@ def _pack(planes: Codes, packed: Codes) -> int:
     return size
 
 
-@kernel
+@inlined
 def _end_of_literal(line: Codes, start: int) -> int:
     """Return where the next run begins, looking only at every `_SHORTEST_RUN`th byte."""
     limit = min(len(line), start + _LONGEST_LITERAL)

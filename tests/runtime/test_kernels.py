@@ -67,7 +67,7 @@ def borrowed_by_kernels(source):
     for node in ast.parse(source.read_text(encoding="utf-8")).body:
         if isinstance(node, ast.ImportFrom) and node.module.startswith("hdrmerge"):
             imported |= {alias.asname or alias.name for alias in node.names}
-        elif "kernel" in map(ast.unparse, getattr(node, "decorator_list", ())):
+        elif {"kernel", "inlined"} & set(map(ast.unparse, getattr(node, "decorator_list", ()))):
             parts = (part for statement in node.body for part in ast.walk(statement))
             used |= {part.id for part in parts if isinstance(part, ast.Name)}
     return imported & used

@@ -6,7 +6,7 @@ import numpy as np
 
 from hdrmerge.imaging.arrays import Floats, Indices, Mask
 from hdrmerge.merging.deghost.compare import Pair
-from hdrmerge.runtime.kernels import kernel
+from hdrmerge.runtime.kernels import inlined, kernel
 
 CELL = 2  # `cells.CELL` again: numba would not notice a change in another file.
 PATCH = CELL + 2  # A displacement is judged on its cell and a pixel around it.
@@ -83,7 +83,7 @@ def measure(pair: Pair, d: Floats, where: Indices, errors: Errors) -> None:
             errors.residual[row, column, c] = total / np.float32(CELL * CELL)
 
 
-@kernel
+@inlined
 def _record(pair: Pair, errors: Errors, y: int, x: int, squared: np.float32) -> None:
     errors.squared[y, x], errors.cost[y, x] = squared, _cost(pair, y, x, squared)
 
@@ -109,7 +109,7 @@ def sweep(pair: Pair, search: Search, number: int) -> float:
     return energy * CELL * CELL
 
 
-@kernel
+@inlined
 def _improve(pair: Pair, search: Search, row: int, column: int, step: int, number: int) -> bool:
     """Try the present d, no motion, the flow, the two neighbours just visited, a small step."""
     d, cost = search.d, search.cost
@@ -139,7 +139,7 @@ def _improve(pair: Pair, search: Search, row: int, column: int, step: int, numbe
     return improved
 
 
-@kernel
+@inlined
 def _prior(d: Floats, row: int, column: int, dx: np.float32, dy: np.float32) -> np.float32:
     """Equation 12, with a truncated distance in place of its square."""
     total = np.float32(0)
@@ -150,7 +150,7 @@ def _prior(d: Floats, row: int, column: int, dx: np.float32, dy: np.float32) -> 
     return SMOOTHNESS * total / BREAK + (MOVING if dx != 0 or dy != 0 else np.float32(0))
 
 
-@kernel
+@inlined
 def _patch_cost(
     pair: Pair, row: int, column: int, dx: np.float32, dy: np.float32, limit: np.float32
 ) -> np.float32:
@@ -174,12 +174,12 @@ def _patch_cost(
     return total / area
 
 
-@kernel
+@inlined
 def _cost(pair: Pair, y: int, x: int, squared: np.float32) -> np.float32:
     return min(pair.slack[np.uintp(y), np.uintp(x)] * squared, WORST_ERROR)
 
 
-@kernel
+@inlined
 def _difference(
     pair: Pair, y: int, x: int, dx: np.float32, dy: np.float32
 ) -> tuple[np.float32, np.float32, np.float32]:
@@ -194,7 +194,7 @@ def _difference(
     return _gaps(pair, y, x, r, g, b)
 
 
-@kernel
+@inlined
 def _seen(
     pair: Pair, top: int, left: int, dx: np.float32, dy: np.float32
 ) -> tuple[np.float32, np.float32, np.float32]:
@@ -203,7 +203,7 @@ def _seen(
     return _bilinear(frame[0], where), _bilinear(frame[1], where), _bilinear(frame[2], where)
 
 
-@kernel
+@inlined
 def _gaps(
     pair: Pair, y: int, x: int, r: np.float32, g: np.float32, b: np.float32
 ) -> tuple[np.float32, np.float32, np.float32]:
@@ -222,17 +222,17 @@ def _gaps(
     )
 
 
-@kernel
+@inlined
 def _squared(r: np.float32, g: np.float32, b: np.float32) -> np.float32:
     return CHANNEL_WEIGHTS[0] * r * r + CHANNEL_WEIGHTS[1] * g * g + CHANNEL_WEIGHTS[2] * b * b
 
 
-@kernel
+@inlined
 def _gap(gap: np.float32, leeway: np.float32, spill: np.float32) -> np.float32:
     return gap - min(max(gap, -leeway - spill), leeway)
 
 
-@kernel
+@inlined
 def _bilinear(
     plane: Floats, where: tuple[np.uintp, np.uintp, np.float32, np.float32]
 ) -> np.float32:
