@@ -13,9 +13,7 @@ from hdrmerge.merging.tile import Tile
 TILE_SHAPE = 768, 1024  # An estimated 2 GB on a GPU, at the paper's size.
 CPU_TILE_SHAPE = 512, 512  # Smaller ones follow what moves more closely, and fit the cache better.
 CPU_WHOLE_PIXELS = 3_200_000  # Of a larger picture, a CPU takes only what moves.
-# As a share of the picture: for a camera that keeps to its curve, and for one that twists its
-# colours, some of whose still parts pass for motion.
-MUCH_MOTION = 0.005, 0.05
+MUCH_MOTION = 0.05  # of the picture. In a still scene, a few per cent can pass for motion.
 FEATHER = 8  # Pixels over which the network's part fades,
 LEAST_FEATHER = 3  # and the least of that in proxy pixels.
 NEAR = 2  # frames. Further from the reference, noise and flare are often taken for motion.
@@ -39,8 +37,7 @@ def make_plan(stack: Stack, on_cpu: bool) -> Plan:
     strength = moving = _feathered(grow(moved, 2 * feather), feather)
     hand_held = any(frame.homography is not None for frame in stack.bracket.frames)
     affordable = not on_cpu or np.prod(stack.whole.shape) <= CPU_WHOLE_PIXELS
-    much = np.interp(stack.tables[0].twist, (0, 1), MUCH_MOTION)
-    if hand_held and affordable and moved.mean() > much:
+    if hand_held and affordable and moved.mean() > MUCH_MOTION:
         strength = np.ones_like(moving)
     if (kept := stack.motion.reference_trust) is not None:  # It knows only the reference's moment.
         strength = strength * _feathered(shave(kept == 1, feather), feather)
