@@ -193,11 +193,11 @@ def test_the_correction_does_not_depend_on_which_frame_sets_the_scale(reference)
 
 @shipped
 def test_the_shipped_weights_show_no_seam_between_tiles(weights, monkeypatch):
-    stack = stack_of(make_bracket(size=(64, 200), moving=True, shake=2))
+    stack = stack_of(make_bracket(size=(64, 200), moving=True))
     network = LoadedNetwork(load(weights), CPU)
     whole = render(stack, network)
     monkeypatch.setattr(plan, "CPU_TILE_SHAPE", (64, 100))
-    assert stops_off(render(stack, network), whole)[:, 96:104].mean() < 0.002
+    assert stops_off(render(stack, network), whole)[:, 96:104].mean() < 0.0005
 
 
 @shipped
