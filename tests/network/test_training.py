@@ -103,7 +103,7 @@ def test_slow_validations_do_not_crowd_out_the_steps(train, monkeypatch):
 
 def test_trained_weights_move_less_in_smaller_steps():
     batch, moves = batch_of(make_bracket(size=(32, 32))), []
-    for pixels in (FURTHER_PIXELS, FURTHER_PIXELS // 4):
+    for pixels in (FURTHER_PIXELS, FURTHER_PIXELS // 16):
         model = random_network(tiny()).to(memory_format=torch.channels_last)
         before = model.merge.weight.clone()
         objective.loss(model, batch).backward()

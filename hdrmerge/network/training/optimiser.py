@@ -7,7 +7,7 @@ from hdrmerge.network.model import AHDRNet
 
 RATE = 2e-3
 # For weights that are trained already, in steps of this many pixels. Smaller steps are noisier.
-FURTHER_RATE, FURTHER_PIXELS = 1e-3, 16 * 160**2
+FURTHER_RATE, FURTHER_PIXELS = 2e-4, 16 * 160**2
 WARM_UP_STEPS = 50
 DECAY_SHARE = 0.7  # Over this last share of a run, the rate falls linearly to zero.
 WEIGHT_DECAY = 0.03
@@ -15,7 +15,7 @@ WEIGHT_DECAY = 0.03
 
 class Optimiser:
     def __init__(self, model: AHDRNet, trained: bool, pixels: int) -> None:
-        further = FURTHER_RATE * min(pixels / FURTHER_PIXELS, 1)
+        further = FURTHER_RATE * min(pixels / FURTHER_PIXELS, 1) ** 0.5
         self._model, self._rate = model, further if trained else RATE
         last = model.output[-1].weight
         self._kernels = [p for p in model.parameters() if p.dim() == 4 and p is not last]

@@ -23,8 +23,7 @@ SCENE_SHAPE = 384, 512
 CROPS = 8  # From each scene.
 # A large picture is deghosted on a proxy, which gives coarser fields. Some scenes are treated so.
 PROXY_FACTORS = 1, 1, 1, 1, 1, 1, 1, 2, 2, 4
-HABITS_SHARE = 0.25  # of the scenes, which are from cameras with real cameras' habits
-BRIGHTEST_SHARE = 0.04  # of the scenes, in which the reference is the brightest frame
+HABITS_SHARE = 0.3  # of the scenes, which are from cameras with real cameras' habits
 HARD_SHARE = 0.5  # Of the crops, this share goes where the classical merge is wrong.
 
 
@@ -78,8 +77,6 @@ class Material:
             ideal = Stack.still(scene.ideal, scene.response)
             scene = replace(scene, truth=ideal.radiance(ideal.whole))
         frames = tuple(replace(f, proxy=shrink(f.pixels, factor)) for f in scene.bracket.frames)
-        if (reference := scene.bracket.reference_index) and rng.random() < BRIGHTEST_SHARE:
-            frames = frames[: reference + 1]
         return replace(scene, bracket=replace(scene.bracket, frames=frames))
 
 
