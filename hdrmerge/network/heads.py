@@ -95,7 +95,7 @@ def _streams(planes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
 
 def _box_sum(values: Tensor) -> Tensor:
-    """Sum squares of 3 x 3. On a CPU, torch's pooling takes ten times as long."""
+    """Sum squares of 3 x 3. On a CPU, torch's pooling takes far longer."""
     padded = functional.pad(values, (1, 1, 1, 1))
     rows = padded[:, :, :-2] + padded[:, :, 1:-1] + padded[:, :, 2:]
     return rows[..., :-2] + rows[..., 1:-1] + rows[..., 2:]
