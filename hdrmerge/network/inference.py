@@ -57,17 +57,21 @@ def _radiance(stack: Stack, tile: Tile, plan: Plan, network: LoadedNetwork) -> F
     if all(frame.is_grey for frame in stack.bracket.frames):
         predicted = cv2.transform(predicted, np.full((3, 3), 1 / 3))
     relight, strength = (area.enlarge(each, stack.factor) for each in (plan.relight, plan.strength))
-    predicted = _mix(_keep_light(predicted, classical), predicted, relight)
+    light, colour = _gains_to(classical, predicted)
+    # A camera that twists its colours gives each frame its own, and the network would mix them.
+    relit = predicted * (1 + np.float32(stack.tables[0].twist) * (colour - 1))
+    predicted = _mix(predicted * light, relit, relight)
     return _mix(classical, predicted, strength)[tile.within(area)] / reference_gain(stack)
 
 
-def _keep_light(predicted: Floats, classical: Floats) -> Floats:
-    """Keep the network's fine detail, with the classical merge's light and colour."""
+def _gains_to(classical: Floats, predicted: Floats) -> tuple[Floats, Floats]:
+    """Return smooth gains towards the classical merge: for light and colour, and colour alone."""
     box = np.full(2 * LIGHT_RADIUS + 1, 1, np.float32)
-    tent = np.convolve(box, box)
+    tent, grey = np.convolve(box, box), np.ones((3, 3), np.float32)
     wanted = cv2.sepFilter2D(classical, -1, tent, tent) + 1e-9
     found = cv2.sepFilter2D(predicted, -1, tent, tent) + 1e-9
-    return predicted * wanted / found
+    gains = wanted / found
+    return gains, gains * (cv2.transform(found, grey) / cv2.transform(wanted, grey))
 
 
 def _mix(first: Floats, second: Floats, share: Floats) -> Floats:

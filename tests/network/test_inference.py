@@ -124,6 +124,21 @@ def test_a_device_that_runs_out_of_memory_gets_smaller_tiles(architecture, monke
     )
 
 
+@pytest.mark.parametrize(("twist", "redder"), [(0, 1.5), (1, 1)])
+def test_a_camera_that_twists_its_colours_keeps_the_classical_merges(twist, redder):
+    class ReddeningRunner(LoadedNetwork):
+        def forward(self, planes, clip_levels):
+            return planes[:, :3] * torch.tensor([3, 2, 2])[:, None, None]
+
+    shot = make_bracket(size=(96, 128), moving=True)
+    stack = stack_of(shot)
+    stack = replace(stack, tables=[replace(each, twist=twist) for each in stack.tables])
+    result = render(stack, ReddeningRunner(random_network(tiny()), CPU))
+    red, green, _ = np.median((result / classical(stack))[shot.moved], axis=0)
+    assert red / green == pytest.approx(redder, rel=0.02)
+    assert green > 1.9
+
+
 def test_a_device_with_no_memory_at_all_is_an_error():
     with pytest.raises(ResourceError, match="too little free memory"):
         render(stack_of(make_bracket(moving=True)), CrampedRunner(random_network(tiny()), 0))
